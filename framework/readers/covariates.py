@@ -10,7 +10,8 @@ from quakebench.data.arrays import Floats
 from quakebench.data.region import Covariate
 from quakebench.data.time import to_seconds
 from quakebench.readers import Entry
-from quakebench.readers.map_files import VECTOR_SUFFIXES, MapFile, lattice_step
+from quakebench.readers.map_files import MapFile, lattice_step
+from quakebench.readers.map_tables import map_table
 
 MAX_RASTER_CELLS = 4_000_000
 """A larger raster is averaged down to this."""
@@ -21,8 +22,7 @@ _GEOMETRY_COLUMNS = ("lon", "lat", "lon2", "lat2", "line")
 def read_covariate(entry: Entry) -> Covariate:
     """One map, with NaN where it has no value. Without the option `date`, it counts as not yet known."""
     file = MapFile.of(entry)
-    suffix = file.path.suffix.lower()
-    read = _raster if suffix in (".tif", ".tiff") else _vector if suffix in VECTOR_SUFFIXES else _table
+    read = _raster if file.path.suffix.lower() in (".tif", ".tiff") else _vector if file.is_vector else _table
     covariate = read(file)
     if file.options.log:
         if unusable := int(np.sum(covariate.values <= 0)):
@@ -36,7 +36,7 @@ def read_covariate(entry: Entry) -> Covariate:
 def read_velocities(entry: Entry) -> tuple[Covariate, Covariate, Covariate]:
     """GNSS stations' east and north velocities and their uncertainty, in mm a year."""
     file = MapFile.of(entry)
-    table = file.table(_VELOCITY_COLUMNS)
+    table = map_table(file, _VELOCITY_COLUMNS)
     east, north = (file.numbers(table, name).to_numpy() for name in ("east", "north"))
     sigmas = [file.numbers(table, name) for name in _VELOCITY_COLUMNS[4:] if name in table]
     sigma = np.mean(sigmas, axis=0) if sigmas else np.ones(len(table))
@@ -89,7 +89,7 @@ def _vector(file: MapFile) -> Covariate:
 
 
 def _table(file: MapFile) -> Covariate:
-    table = file.table(("lon", "lat", "value"))
+    table = map_table(file, ("lon", "lat", "value"))
     xy, values = table[["lon", "lat"]].to_numpy(), _values(file, table)
     if {"lon2", "lat2"} <= set(table):
         ends = table[["lon", "lat", "lon2", "lat2"]].to_numpy().reshape(-1, 2)
@@ -113,7 +113,7 @@ def _raster(file: MapFile) -> Covariate:
         source = raster.read(band, out_shape=shape, masked=True, resampling=warp.Resampling.average).astype(
             float
         )
-        source = np.where(source == file.options.missing, np.nan, source.filled(np.nan))
+        source = np.where(file.is_missing(source.data), np.nan, source.filled(np.nan))
         source = source * raster.scales[band - 1] + raster.offsets[band - 1]
         across, down, (a, b, c, d, e, f) = (
             raster.width / shape[1],

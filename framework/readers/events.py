@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 from quakebench.data.arrays import Floats, Mask, Rows
 from quakebench.readers.files import File
 from quakebench.readers.numbers import NO_VALUE, Numbers, is_number
-from quakebench.readers.roles import CATALOG_ROLES, SCALES, find_roles, key, stated_roles
+from quakebench.readers.roles import CATALOG_ROLES, SCALES, counts_backwards, find_roles, key, stated_roles
 from quakebench.readers.table import RowNumbers, Table, as_labels, as_text
 from quakebench.readers.times import TimeColumns, Zone
 
@@ -68,9 +68,8 @@ def table_events(table: Table, zone: Zone | None = None) -> Events:
     _require_columns(table, roles, scales, set(clock.columns.values()))
     numeric = {role: roles[role] for role in _RANGES if role in roles} | scales
     numbers = Numbers.of(table, numeric.values())
-    signs = {"latitude": "NS", "longitude": "EW"}
     wanted = clock.converters()
-    wanted |= {role: (i, replace(numbers, hemispheres=signs.get(role, ""))) for role, i in numeric.items()}
+    wanted |= {role: (i, numbers.as_role(role)) for role, i in numeric.items()}
     texts = {"id": as_text, "event_type": as_labels, "magnitude_type": as_labels}
     wanted |= {role: (roles[role], converter) for role, converter in texts.items() if role in roles}
     for role, (column, _) in wanted.items():
@@ -174,12 +173,7 @@ def _quantity(
         ):
             file.notes.append("Depths are negative downwards, and their sign was changed.")
             values = -values
-    elif (
-        role != "magnitude"
-        and re.search(r"[(\[°\s_](w|s|west|south)[)\]]?$", header)
-        and not (values < 0).any()
-    ):
-        file.notes.append(f"The header {header!r} counts westward or southward, so its sign was changed.")
+    elif role != "magnitude" and counts_backwards(file, header, values):
         values = -values
     low, high = _RANGES[role]
     bad = ((values < low) | (values > high)) & ~np.isin(written, file.options.valid)

@@ -129,6 +129,8 @@ class File(Parsed):
 
     def ask(self, problem: str, setting: str, row: int | None = None) -> UserError:
         """An error that an option answers."""
+        if self.kind == "map":
+            return self.error(f"{problem}. Set {setting} (in a study, as {{path:FILE,OPTION:VALUE}})", row)
         where = f"dataset.{self.kind}_options" if self.kind else "dataset.catalog_options or signal_options"
         return self.error(f"{problem}. Set {setting} (in a study, under {where})", row)
 

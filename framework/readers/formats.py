@@ -90,7 +90,7 @@ def read_each(files: Files, options: Mapping[str, Any], kind: str | None) -> lis
 
 
 def _read(file: File) -> Any:
-    file.format = {"csv": "table", None: ""}.get(file.options.format, file.options.format) or _detect(file)
+    file.format = {"csv": "table", None: ""}.get(file.options.format, file.options.format) or detect_format(file)
     if file.format in TABLES:
         try:
             return _read_table(TABLES[file.format](file))
@@ -110,7 +110,8 @@ def _read(file: File) -> Any:
         raise _no_header(file, bare) from None
 
 
-def _detect(file: File) -> str:
+def detect_format(file: File) -> str:
+    """The format that the start of a file shows."""
     head = file.rewound().read(HEAD_BYTES)
     if is_workbook(file):
         return "excel"

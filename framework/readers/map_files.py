@@ -1,4 +1,4 @@
-"""Map files: vector features and tables of longitudes and latitudes, all brought to WGS 84 degrees."""
+"""Map files: their options, and vector features brought to WGS 84 degrees."""
 
 import hashlib
 import json
@@ -16,12 +16,11 @@ from quakebench.data.source import Source
 from quakebench.errors import UserError, unknown
 from quakebench.readers import Entry
 from quakebench.readers.files import MAX_DOCUMENT_BYTES, MIB, Parsed, printable
+from quakebench.readers.numbers import missing_numbers
+from quakebench.readers.options import Options
 
 VECTOR_SUFFIXES = (".geojson", ".json", ".shp", ".zip")
-_ALIASES = {
-    **dict.fromkeys(("lon", "long", "lng", "longitude", "x", "lon1"), "lon"),
-    **dict.fromkeys(("lat", "latitude", "y", "lat1"), "lat"),
-}
+_TABLE_OPTIONS = ("missing", "encoding", "delimiter", "decimal", "header_row", "sheet", "member")
 
 
 class MapOptions(BaseModel):
@@ -36,7 +35,6 @@ class MapOptions(BaseModel):
     value: str | None = None
     columns: list[str] | None = None
     crs: str | None = None
-    missing: float | None = None
     log: bool = False
 
 
@@ -45,16 +43,18 @@ class MapFile(Parsed):
     """A map file being read."""
 
     options: MapOptions
+    table_options: Options
     notes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, entry: Entry) -> "MapFile":
         """Check the options, and that the file exists and is within the limit."""
         given = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
-        for key in given.keys() - MapOptions.model_fields.keys():
-            raise unknown("option of a map file:", key, MapOptions.model_fields)
+        for key in given.keys() - (known := {*MapOptions.model_fields, *_TABLE_OPTIONS}):
+            raise unknown("option of a map file:", key, known)
+        table_options = Options.of({key: given.pop(key) for key in _TABLE_OPTIONS if key in given}, None)
         try:
-            file = cls(MapOptions(**given))
+            file = cls(MapOptions(**given), table_options)
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"In the map {given}, {first['loc'][0]} is not valid. {first['msg']}.") from None
@@ -73,6 +73,11 @@ class MapFile(Parsed):
     def name(self) -> str:
         """The name given, or else the file's."""
         return self.options.name or self.path.name.partition(".")[0]
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether it is GeoJSON or a shapefile."""
+        return self.path.suffix.lower() in VECTOR_SUFFIXES
 
     @property
     def source(self) -> Source:
@@ -115,39 +120,17 @@ class MapFile(Parsed):
             raise self.error("it holds no geometry")
         return shapely.transform(shapes, lambda xy: self.in_degrees(xy, crs)), properties
 
-    def table(self, default_columns: tuple[str, ...]) -> pd.DataFrame:
-        """A delimited table, with `lon` and `lat` in degrees. Without a header, its columns are the default."""
-        with self.parsing("a table of longitudes and latitudes"):
-            first = pd.read_csv(self.path, sep="\0", header=None, nrows=1, comment="#", dtype=str).iloc[0, 0]
-            delimiter = next((each for each in ",;\t" if each in first.strip()), r"\s+")
-            has_header = pd.to_numeric(pd.Series(first).str.split(delimiter).explode(), "coerce").isna().all()
-            table = pd.read_csv(self.path, sep=delimiter, header=0 if has_header else None, comment="#")
-        names = self.options.columns or (list(table) if has_header else list(default_columns))
-        names = [_ALIASES.get(each.strip().lower(), each.strip()) for each in names]
-        table.columns = [*names, *(f"column_{n + 1}" for n in range(len(names), table.shape[1]))][
-            : table.shape[1]
-        ]
-        if not len(table) or list(table).count("lon") != 1 or list(table).count("lat") != 1:
-            raise self.error(
-                f"it needs rows with one longitude and one latitude, and its columns are {', '.join(table)}. "
-                "Name them with {path:FILE,columns:[lon,lat,...]}"
-            )
-        if not (has_header or self.options.columns or self.options.crs):
-            if self.numbers(table, "lat").abs().max() > 90 >= self.numbers(table, "lon").abs().max():
-                table = table.rename(columns={"lon": "lat", "lat": "lon"})
-            self.notes.append(f"There is no header, so the columns were read as {', '.join(table)}.")
-        for pair in (["lon", "lat"], ["lon2", "lat2"]):
-            if set(pair) <= set(table):
-                table[pair] = self.in_degrees(np.column_stack([self.numbers(table, each) for each in pair]))
-        return table
-
     def numbers(self, table: pd.DataFrame, column: str) -> pd.Series:
         """A column that must hold numbers, with NaN for the missing ones."""
         if column not in table:
             raise self.error(str(unknown("column", column, map(str, table))).rstrip("."))
         with self.parsing(f"numbers in {column!r}"):
             values = pd.to_numeric(table[column]).astype(float)
-        return values.mask((values == self.options.missing) | np.isinf(values))
+        return values.mask(self.is_missing(values.to_numpy()))
+
+    def is_missing(self, values: np.ndarray) -> np.ndarray:
+        """Which values are infinite, or marked by the option `missing`."""
+        return np.isin(values, missing_numbers(self.table_options.missing)) | np.isinf(values)
 
 
 def _geojson(path: Path) -> tuple[dict[str, Any], str | None]:
@@ -171,9 +154,8 @@ def _shapefile(path: Path) -> tuple[dict[str, Any], str | None]:
             for each in reader.iterShapeRecords()
             if each.shape.shapeType != shapefile.NULL
         ]
-    return {"type": "FeatureCollection", "features": features}, projections[
-        0
-    ].read_text() if projections else None
+    crs = projections[0].read_text() if projections else None
+    return {"type": "FeatureCollection", "features": features}, crs
 
 
 def lattice_step(xy: np.ndarray) -> float | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,17 +16,36 @@ NO_VALUE = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nd", "n.d.", "missing", "#n/a", "<na>", "\\n"}
     | {"-", "--", "---", "-.-", "-,-", ".", "?", "\u2013", "\u2014"}
 )
+HEMISPHERES = {"latitude": "NS", "longitude": "EW"}
 _GAPS = " '\u00a0\u202f\u2009\u2019"
 _NUMBER = re.compile(
     rf"[-+\u2212]?(\d+([.,{_GAPS}]\d\d\d)*([.,]\d*)?|[.,]\d+)([eEdD][-+]?\d+)?(\s*°?\s*[NSEW]|°)?"
 )
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _EITHER = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d\d\d")
+# Such as "(3.2)", "<0.1" or "12 mm": meant as numbers, so they are reported and not passed over as text.
+_DECORATED = re.compile(r"\W{0,2}\d[\d.,]*\s?\D{0,5}")
 
 
 def is_number(cell: str) -> bool:
     """Whether text is a number in any of the spellings that can be read."""
     return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether a column is meant to hold numbers, although some of its cells may be damaged."""
+    missing = NO_VALUE | {marker.lower() for marker in table.file.options.missing}
+    cells = [cell for cell in table.sample[column] if cell.lower() not in missing][:200]
+    return not cells or 4 * sum(bool(is_number(c) or _DECORATED.fullmatch(c)) for c in cells) >= len(cells)
+
+
+def missing_numbers(markers: Iterable[str]) -> list[float]:
+    """The marks for no value that are numbers."""
+    numbers = []
+    for marker in markers:
+        with suppress(ValueError):
+            numbers.append(float(marker.replace(",", ".")))
+    return numbers
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -59,14 +78,16 @@ class Numbers:
             table.file.notes.append("Numbers were read with a decimal comma.")
         return cls(mark, options.decimal is not None, options.missing)
 
+    def as_role(self, role: str) -> "Numbers":
+        """The converter for a role. A latitude or a longitude may end in the letter of its hemisphere."""
+        return replace(self, hemispheres=HEMISPHERES.get(role, ""))
+
     def __call__(self, cells: pa.Array) -> Floats:
         values = self._plain(cells)
         if values is None:
             values = self._spelt(as_text(cells))
-        for marker in self.missing:
-            with suppress(ValueError):
-                number = float(marker.replace(",", "."))
-                values[values == number] = np.nan
+        for number in missing_numbers(self.missing):
+            values[values == number] = np.nan
         if np.isinf(values).any():
             values[np.isinf(values)] = np.nan  # a logger's mark for out of range
         return values

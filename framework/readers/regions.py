@@ -7,7 +7,8 @@ import shapely.affinity
 from quakebench.data.arrays import Floats
 from quakebench.data.region import Region
 from quakebench.readers import Entry
-from quakebench.readers.map_files import VECTOR_SUFFIXES, MapFile, lattice_step
+from quakebench.readers.map_files import MapFile, lattice_step
+from quakebench.readers.map_tables import map_table
 
 MAX_EXACT_CORNERS = 5000
 """Every cell and event is checked against every edge, so a finer outline is thinned."""
@@ -17,8 +18,10 @@ def read_region(entry: Entry) -> Region:
     """The union of the polygons in a file. It may have holes and islands, and cross the date line."""
     file = MapFile.of(entry)
     with file.parsing("a polygon"):
-        shapes = file.features()[0] if file.path.suffix.lower() in VECTOR_SUFFIXES else _from_table(file)
-        parts = _polygons(shapely.make_valid([_unwrapped(each) for each in _polygons(shapes)]))
+        shapes = file.features()[0] if file.is_vector else _from_table(file)
+        outlines = [_unwrapped(each) for each in _polygons(shapes)]
+        parts = _polygons(shapely.make_valid(outlines))
+        _check_order(file, outlines)
     if not len(parts):
         raise file.error("it holds no polygon with an area. A region needs at least three corners")
     whole = shapely.union_all(_side_by_side(parts))
@@ -36,7 +39,7 @@ def read_region(entry: Entry) -> Region:
 
 
 def _from_table(file: MapFile) -> np.ndarray:
-    corners = file.table(("lon", "lat"))[["lon", "lat"]].to_numpy()
+    corners = map_table(file, ("lon", "lat"))[["lon", "lat"]].to_numpy()
     if len(corners) > 8 and (step := lattice_step(corners)):
         file.notes.append(f"The rows were read as the centres of cells of {step:.3g} degrees.")
         origin = corners.min(axis=0) - step / 2
@@ -44,6 +47,16 @@ def _from_table(file: MapFile) -> np.ndarray:
         outline = shapely.simplify(shapely.coverage_union_all(shapely.box(*cells.T, *(cells + 1).T)), 0)
         return np.array([shapely.transform(outline, lambda xy: (origin + xy * step).round(6))])
     return np.array([shapely.Polygon(corners if len(corners) > 2 else None)])
+
+
+def _check_order(file: MapFile, outlines: list[shapely.Polygon]) -> None:
+    """Corners in the wrong order make a bow tie, whose halves cancel in the signed area. A small kink does not."""
+    for outline in outlines:
+        shell = shapely.Polygon(outline.exterior)
+        if not shell.is_valid and abs(shapely.make_valid(shell).area - shell.area) > 0.01 * shell.area:
+            raise file.error(
+                f"its edges cross: {shapely.is_valid_reason(shell)}. List the corners in their order round the region"
+            )
 
 
 def _polygons(shapes: np.ndarray) -> np.ndarray:

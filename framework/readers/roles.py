@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
+from quakebench.data.arrays import Floats
 from quakebench.errors import unknown
 from quakebench.readers.files import File
 
@@ -102,6 +103,14 @@ def key(header: str) -> str:
 
 def _letters(name: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", name) if letter.isalnum())
+
+
+def counts_backwards(file: File, header: str, degrees: Floats) -> bool:
+    """Whether a column such as `Longitude (W)` needs its sign changed. If so, that is noted."""
+    if (degrees < 0).any() or not re.search(r"[(\[°\s_](w|s|west|south)[)\]]?$", header.lower()):
+        return False
+    file.notes.append(f"The header {header!r} counts westward or southward, so its sign was changed.")
+    return True
 
 
 def find_roles(file: File, names: Sequence[str], vocabulary: Mapping[str, list[str]]) -> dict[str, int]:

@@ -14,7 +14,7 @@ from quakebench.data.series import Series, Station
 from quakebench.readers.channels import chosen_names, make_channel, station_at
 from quakebench.readers.files import File
 from quakebench.readers.markers import check_markers
-from quakebench.readers.numbers import NO_VALUE, Numbers, is_number
+from quakebench.readers.numbers import HEMISPHERES, Numbers, is_number, is_numeric
 from quakebench.readers.roles import SIGNAL_ROLES, find_roles, key, split_unit, stated_roles
 from quakebench.readers.table import BadCell, Table, as_labels, as_text
 from quakebench.readers.times import TimeColumns, Zone
@@ -26,9 +26,6 @@ _NOT_READINGS = re.compile(
     r"|unnamed:? ?\d+|index|id|no|n°|row|record|recno|year|month|day|hour|minute|doy"
     r"|elevation|.*_(cd|attributes|flag|qc)|flag|qc|__index_level_\d+__"
 )
-# Such as "(3.2)", "<0.1" or "12 mm": meant as readings, so they are reported and not passed over as text.
-_DECORATED = re.compile(r"\W{0,2}\d[\d.,]*\s?\D{0,5}")
-_SIGNS = {"latitude": "NS", "longitude": "EW"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def table_signals(
     if file.options.sampling_rate_hz and not {"time", "date", "year"} & set(roles):
         return _evenly_sampled(table)
     clock = TimeColumns(table, roles, zone)
-    context = {role: roles[role] for role in ("station", "channel", "unit", *_SIGNS) if role in roles}
+    context = {role: roles[role] for role in ("station", "channel", "unit", *HEMISPHERES) if role in roles}
     used = {*clock.columns.values(), *context.values()}
     columns = [_Column(roles["value"], "")] if "channel" in roles else _wide_columns(table, used, renamed)
     file.columns |= {table.names[column]: role for role, column in context.items()}
@@ -67,17 +64,17 @@ def table_signals(
             if channel is not None:
                 unit = column.unit or _unit(table, read.get("unit"), group, channel.name)
                 channels.append(replace(channel, station=station, unit=unit))
-        if station and set(_SIGNS) <= set(read):
+        if station and set(HEMISPHERES) <= set(read):
             stations[station] = _station(station, read["latitude"][group], read["longitude"][group])
     return Series(tuple(channels), tuple(each for each in stations.values() if each))
 
 
 def _converters(table: Table, columns: list[_Column], context: dict[str, int]) -> dict[Any, Any]:
     numbers = Numbers.of(
-        table, [each.index for each in columns] + [context[r] for r in _SIGNS if r in context]
+        table, [each.index for each in columns] + [context[r] for r in HEMISPHERES if r in context]
     )
     wanted: dict[Any, Any] = {
-        role: (column, replace(numbers, hemispheres=_SIGNS[role]) if role in _SIGNS else as_labels)
+        role: (column, numbers.as_role(role) if role in HEMISPHERES else as_labels)
         for role, column in context.items()
     }
     return wanted | {
@@ -107,7 +104,7 @@ def _roles(table: Table) -> dict[str, int]:
     stated = stated_roles(table.file, table.names, SIGNAL_ROLES)
     if "channel" in roles and "value" not in roles:
         spare = [i for i in range(len(table.names)) if i not in roles.values() and _is_reading(table, i)]
-        if len(spare) == 1 and ("channel" in stated or not _is_numeric(table, roles["channel"])):
+        if len(spare) == 1 and ("channel" in stated or not is_numeric(table, roles["channel"])):
             roles["value"] = spare[0]
         elif "channel" in stated:
             raise table.file.ask(
@@ -115,29 +112,23 @@ def _roles(table: Table) -> dict[str, int]:
             )
         else:
             column = roles.pop("channel")
-            if not _is_numeric(table, column):
+            if not is_numeric(table, column):
                 roles.setdefault("station", column)
     if "station" in roles and "station" not in stated:
         cells = table.sample[roles["station"]]
         measured = len(set(cells)) > 1 and all(map(is_number, cells)) and not all(map(str.isdigit, cells))
         if measured or (
-            key(table.names[roles["station"]]) == "well" and _is_numeric(table, roles["station"])
+            key(table.names[roles["station"]]) == "well" and is_numeric(table, roles["station"])
         ):
             del roles["station"]  # a column called "well" may hold the well's level
-    for role in _SIGNS:  # a position that changes at no station is a reading
+    for role in HEMISPHERES:  # a position that changes at no station is a reading
         if role in roles and "station" not in roles and len(set(table.sample[roles[role]])) > 1:
             del roles[role]
     return roles
 
 
-def _is_numeric(table: Table, column: int) -> bool:
-    missing = NO_VALUE | {marker.lower() for marker in table.file.options.missing}
-    cells = [cell for cell in table.sample[column] if cell.lower() not in missing][:200]
-    return not cells or 4 * sum(bool(is_number(c) or _DECORATED.fullmatch(c)) for c in cells) >= len(cells)
-
-
 def _is_reading(table: Table, column: int) -> bool:
-    return _is_numeric(table, column) and not _NOT_READINGS.fullmatch(table.names[column].lower())
+    return is_numeric(table, column) and not _NOT_READINGS.fullmatch(table.names[column].lower())
 
 
 def _wide_columns(

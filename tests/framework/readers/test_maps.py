@@ -43,12 +43,19 @@ def inside(region, *points):
         "10 40\n14 40\n14 44\n10 44\n",
         "# corners\nLatitude,Longitude\n40,10\n40,14\n44,14\n44,10\n",
         "name;lon;lat\na;10;40\nb;14;40\nc;14;44\nd;10;44\n",
+        "Study area\n\nLon (°);Lat (°)\n10,0;40,0\n14,0;40,0\n;\n14,0;44,0\n10,0;44,0\n",
+        "40N 10E\n40N 14E\n44N 14E\n44N 10E\n",
         "".join(f"{x + 0.5}\t{y + 0.5}\t\n" for x in range(10, 14) for y in range(40, 44)),
     ],
 )
 def test_a_region_from_a_table(saved, text):
     region = read_region(saved("region.txt", text))
     assert inside(region, (10.1, 40.1), (13.9, 43.9), (9.9, 42), (42, 12)) == [True, True, False, False]
+
+
+def test_longitudes_that_count_westward(saved):
+    region = read_region(saved("r.csv", "Longitude (W),Latitude (N)\n10,40\n14,40\n14,44\n10,44\n"))
+    assert inside(region, (-12, 42), (12, 42)) == [True, False]
 
 
 def test_holes_islands_and_overlaps(saved):
@@ -141,10 +148,14 @@ def test_tables_of_cells_points_lines_and_velocities(saved):
     ("read", "name", "content", "options", "message"),
     [
         (read_region, "r.txt", "1 2\n3 4\n", {}, "three corners"),
-        (read_region, "r.txt", "", {}, "cannot be read"),
+        (read_region, "r.txt", "", {}, "is empty"),
         (read_region, "r.txt", "500000 4000000\n600000 4000000\n600000 4100000\n", {}, "crs:"),
-        (read_region, "r.csv", "a,b\n1,2\n", {}, "columns:"),
-        (read_region, "r.csv", "lon,lat\n1,2\n3,north\n4,5\n", {}, "numbers in 'lat'"),
+        (read_region, "r.csv", "a,b\n1,2\n", {}, "Set columns="),
+        (read_region, "r.csv", "lon,lat\n1,2\n3,north\n4,5\n", {}, "row 3: 'north' in column 'lat'"),
+        (read_region, "r.csv", "lon,lat\n#REF!,2\n3,2\n4,5\n1,5\n", {}, "row 2: '#REF!'"),
+        (read_region, "r.csv", "lon,lat\n1,2\n3,\n4,5\n1,5\n", {}, "row 3: it has no latitude"),
+        (read_region, "r.txt", "10 40\n14 40\n10 44\n14 44\n", {}, "its edges cross"),
+        (read_covariate, "c.csv", "lon,lat,heat\n1,2,70\n3,4,8O\n", {}, "row 3: '8O'"),
         (read_region, "r.json", "[1, 2", {}, "GeoJSON"),
         (read_region, "r.json", collection("Point", [1, 2]), {}, "no polygon"),
         (read_region, "r.shp", "not a shapefile", {}, "shapefile"),
