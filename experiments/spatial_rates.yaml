@@ -5,6 +5,7 @@ defaults:
   - dataset: california
   - preprocessor@preprocessor.decluster: none
   - preprocessor@preprocessor.grid: rate_grid
+  - splitter: forward
   - model@baseline: uniform
   - splitter@validation: forward_validation
   - tuner: none
@@ -14,6 +15,7 @@ defaults:
   - evaluator@evaluator.posterior: cox_posterior
   - protocol: prospective
   - spatial_rates@_global_: ${protocol}
+  - optional spatial_rates/splitter@splitter: ${splitter}_${protocol}
   - _self_
 
 experiment: spatial_rates

@@ -1,6 +1,5 @@
 # The authors' Cox process with fault and strain maps made after 2006, and the ranking of its components.
 defaults:
-  - /splitter: from_2006_after_20_years
   - /model: published_cox
   - /evaluator@evaluator.ranking: ranking
 

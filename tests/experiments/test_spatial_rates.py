@@ -197,6 +197,12 @@ def test_another_region_needs_only_its_files_and_periods(study_of, synthetic, tm
         assert findings.metrics["spatial_gain"] > 0.1 and not results.leaks
 
 
+def test_the_default_split_follows_the_catalogues_years(study_of):
+    study = study_of(SYNTHETIC, "dataset.start=2011-01-01", "model=uniform")
+    (fold,) = run_study(study, study.dataset.load(Context()), Context()).folds
+    assert fold.name == "from 2018-01-01"
+
+
 def test_the_audit_passes():
     assert quakebench.audit(
         "spatial_rates", [SYNTHETIC, "model.n_folds=1", "preprocessor.grid.cell_deg=0.25"]
