@@ -14,11 +14,12 @@ from quakebench.core.results import Results, run_study
 from quakebench.core.study import Study
 from quakebench.data.observations import Observations
 from quakebench.kinds.dataset import Dataset
+from quakebench.kinds.model import Model
 from quakebench.kinds.plugin import Context, Plugin
 from quakebench.kinds.search import Tunable
 from quakebench.record.figures import render
 from quakebench.record.result import finite_metrics
-from quakebench.testing.toys import toy_observations, toy_study
+from quakebench.testing.toys import TARGETS, toy_observations, toy_study
 
 
 def check_plugin(
@@ -27,8 +28,10 @@ def check_plugin(
     """Raise AssertionError, saying why, if a plugin breaks its kind's contract.
 
     It must be documented, rebuild from its config, give the same results twice, survive being stored, and not
-    look ahead unless it says so. `others` and `observations` replace parts of the toy study that it runs in.
+    look ahead unless it says so. A model is also run on each further kind of target that it declares. `others`
+    and `observations` replace parts of the toy study that it runs in.
     """
+    assert not isinstance(plugin, type), f"Pass an instance, as in check_plugin({plugin.__name__}())."
     assert plugin.name, f"Give the plugin a name: class {type(plugin).__name__}(..., name='my_name')."
     assert type(plugin).__doc__ and not str(type(plugin).__doc__).startswith(f"{type(plugin).__name__}("), (
         f"The {plugin} needs a docstring, for `quakebench describe`."
@@ -40,8 +43,12 @@ def check_plugin(
         plugin.space()
     if isinstance(plugin, Dataset):
         _check_dataset(plugin)
-    else:
-        _check_in_study(plugin, toy_study(plugin, *others, target=target), observations or toy_observations())
+        return
+    study, observations = toy_study(plugin, *others, target=target), observations or toy_observations()
+    _check_in_study(plugin, study, observations)
+    if isinstance(plugin, Model) and not (others or target):
+        for kind in sorted((TARGETS.keys() & plugin.targets) - {study.pipeline.target_kind}):
+            run_study(toy_study(plugin, target=TARGETS[kind]), observations, Context())
 
 
 def _check_dataset(dataset: Dataset) -> None:

@@ -137,10 +137,14 @@ def toy_study(*plugins: Plugin, target: str | None = None) -> Study:
     if not any(step.labels for step in steps):
         steps.insert(sum(step.takes == "observations" for step in steps), ToySampler())
     labels = next(step.labels for step in steps if step.labels)
-    suited = (
+    suited = [
         name
         for name, kind in labels.items()
         if all(kind in getattr(each, "targets", [kind]) for each in plugins)
+    ]
+    assert target or suited, (
+        f"No target of the study ({', '.join(labels.values())}) suits {' and '.join(map(str, plugins))}. Pass the "
+        "preprocessor that makes its samples too, and observations=... to go with it."
     )
 
     def first(kind: Any, default: Any) -> Any:
@@ -149,7 +153,7 @@ def toy_study(*plugins: Plugin, target: str | None = None) -> Study:
     scorer = first(Scorer, ToyScorer())
     named = {step.name or type(step).__name__: step for step in steps}
     pipeline = Pipeline(
-        named, first(Model, ToyModel()), target or next(suited), first(Tuner, None), ToySplitter(), scorer
+        named, first(Model, ToyModel()), target or suited[0], first(Tuner, None), ToySplitter(), scorer
     )
     evaluators: Any = {each.name: each for each in plugins if each.kind == "evaluator"}
     baseline = (
