@@ -2,17 +2,17 @@
 
 Each channel is tested forward in time against an ETAS baseline, with time shifts of the signal as the null. List
 several magnitudes, radii or windows with commas, and the p-value is corrected for all the tries. Further
-key=value arguments are overrides of the `assess` experiment, such as model=xgboost or
-dataset.signal_options.date_order=dmy.
+key=value arguments are the options of `inspect`, such as channels=[level], or overrides of the `assess`
+experiment, such as model=xgboost.
 """
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 from typing import Any
 
 from quakebench.cli import run
 from quakebench.cli.arguments import add_plugins
+from quakebench.cli.inspect import files_and_settings
 from quakebench.errors import UserError
 
 
@@ -58,8 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--control",
         action="append",
-        metavar="FILE",
-        help="a confounder, such as rain, which joins the baseline",
+        metavar="FILE|CHANNEL",
+        help="a confounder, such as rain, which joins the baseline: a file, or a channel of the signals",
     )
     add("--tides", action="store_true", help="also test the Earth tide at the centre")
     add(
@@ -75,10 +75,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> int:
     from quakebench.config.overrides import as_pairs
 
-    typed = [
-        each for each in arguments.overrides if re.match(r"\+*[\w.@]+=", each) and not Path(each).exists()
-    ]
-    signals = [each for each in arguments.overrides if each not in typed]
+    signals, typed = files_and_settings(arguments.overrides)
     if not signals and not arguments.tides:
         raise UserError("Give a signal file after the catalogue, or --tides.")
     if not arguments.center and (arguments.radius_km or arguments.tides):
@@ -109,7 +106,7 @@ def execute(arguments: Namespace) -> int:
         settings[key] = own(values) if values else None
         settings[f"evaluator.scores.{tried}"] = values if values and len(values) > 1 else None
     given = as_pairs({key: value for key, value in settings.items() if value is not None})
-    overrides = [*(f"{key}={value}" for key, value in given.items()), *typed]
+    overrides = [*(f"{key}={value}" for key, value in given.items()), *map(_placed, typed)]
     return run.execute(
         Namespace(
             **{
@@ -120,6 +117,21 @@ def execute(arguments: Namespace) -> int:
                 "jobs": None,
             }
         )
+    )
+
+
+def _placed(setting: str) -> str:
+    """An option of `inspect` under the key that a study has for it. Any other override stays as it is."""
+    from quakebench.readers.options import OPTION_KINDS
+
+    name = re.split("[.=]", setting)[0]
+    if name not in OPTION_KINDS:
+        return setting
+    if kind := OPTION_KINDS[name]:
+        return f"dataset.{kind}_options.{setting}"
+    raise UserError(
+        f"{setting} could be meant for the catalogue or for the signals. Write dataset.catalog_options.{setting} "
+        f"or dataset.signal_options.{setting}{', or --start for the period' if name == 'start' else ''}."
     )
 
 

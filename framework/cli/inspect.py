@@ -1,11 +1,13 @@
-"""Show how a catalogue or a signal file is understood: format, columns, span, time zone, gaps and repairs.
+"""Show how a catalogue, a signal or a region is understood: format, columns, span, time zone, gaps and repairs.
 
-The options are those that a study takes under dataset.catalog_options and dataset.signal_options.
+Several files are merged, as a study would merge them. The options are those that a study takes under
+dataset.catalog_options and dataset.signal_options.
 """
 
+import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,37 +15,35 @@ from quakebench.cli.output import emit, say, show_table
 from quakebench.errors import UserError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from quakebench.data.observations import Observations
-    from quakebench.data.series import Channel
     from quakebench.kinds.evaluator import Evaluation, Plot
-
-MAX_PANELS = 12
+    from quakebench.readers.inspection import Inspection
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a catalogue or a signal, which may be compressed")
+    parser.add_argument("file", metavar="FILE", help="a catalogue, a signal or a polygon")
     parser.add_argument(
         "overrides",
         nargs="*",
-        metavar="option=value",
-        help="such as timezone=Europe/Rome, date_order=dmy, missing=[99999] or columns.magnitude=ML",
+        metavar="FILE|option=value",
+        help="further files, and options such as timezone=Europe/Rome, missing=[99999] or columns.magnitude=ML",
     )
-    parser.add_argument("--kind", choices=("catalog", "signal"), help="by default, the content decides")
+    parser.add_argument(
+        "--kind", choices=("catalog", "signal", "region"), help="by default, the content decides"
+    )
     parser.add_argument(
         "--plot", nargs="?", const="", metavar="PNG", help="draw the data, by default to ./FILE.png"
     )
 
 
 def execute(arguments: Namespace) -> int:
-    from quakebench.readers.inspection import inspect_file
+    from quakebench.readers.inspection import inspect_files
 
-    found = inspect_file(arguments.file, _options(arguments.overrides), arguments.kind)
-    facts, summary = found.facts, _summary(found.observations)
+    files, settings = files_and_settings(arguments.overrides)
+    found = inspect_files([arguments.file, *files], _options(settings), arguments.kind)
+    facts, summary = found.facts, _summary(found)
     if arguments.plot is not None:
         path = Path(arguments.plot or f"{Path(arguments.file).name}.png")
-        _save(summary.plots[0] if summary.plots else _channels_plot(found.observations), path)
+        _save(_plot(found, summary), path)
         facts = {**facts, "plot": str(path.absolute())}
     if arguments.json:
         metrics = {
@@ -57,14 +57,16 @@ def execute(arguments: Namespace) -> int:
     return 0
 
 
+def files_and_settings(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Tell paths from key=value. A file that exists is a path, whatever its name."""
+    settings = [each for each in arguments if re.match(r"\+*[\w.@]+=", each) and not os.path.exists(each)]  # noqa: PTH110 (Path.exists raises on a long value)
+    return [each for each in arguments if each not in settings], settings
+
+
 def _options(settings: Sequence[str]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for setting in settings:
-        name, equals, text = setting.partition("=")
-        if not equals:
-            raise UserError(
-                f"{setting!r} is not option=value. Inspect one file at a time, and quote a path with spaces."
-            )
+        name, _, text = setting.partition("=")
         name, _, part = name.rpartition("_options.")[2].partition(".")
         earlier = options.get(name)
         options[name] = (
@@ -91,14 +93,14 @@ def _value(text: str) -> Any:
         raise UserError(f"{text!r} is not a list such as [a,b] or a mapping such as '{{a: b}}'.") from None
 
 
-def _summary(observations: "Observations") -> "Evaluation":
+def _summary(found: "Inspection") -> "Evaluation":
     from quakebench.core.registry import Registry
     from quakebench.kinds.evaluator import Evaluation
 
-    if observations.catalog is None:
+    if found.observations is None or found.observations.catalog is None:
         return Evaluation()
     evaluator: Any = Registry.load().get("evaluator", "catalog_summary")()
-    return evaluator.summarise(observations)
+    return evaluator.summarise(found.observations)
 
 
 def _printable(value: Any) -> Any:
@@ -115,21 +117,13 @@ def _printable(value: Any) -> Any:
 def _show(facts: dict[str, Any], summary: "Evaluation") -> None:
     lines = {
         "File": facts["path"],
-        "Read as": f"{facts['kind']}, format={facts['format']}",
-        "Rows": f"{facts['rows']:,}",
-        "Span (UTC)": f"{facts['first']} to {facts['last']}",
-        "Time zone": facts["timezone"],
-        **(_catalog_lines(facts) if facts["kind"] == "catalog" else {}),
-        **{
-            f"Station {s['name']}": f"{s['latitude']:g} N, {s['longitude']:g} E"
-            for s in facts.get("stations", [])
-        },
+        **(_region_lines(facts) if facts["kind"] == "region" else _record_lines(facts)),
         **({"Plot": facts["plot"]} if "plot" in facts else {}),
     }
     show_table([{"fact": name, "value": value} for name, value in lines.items()], header=False)
-    tables: dict[str, Any] = {
-        "Columns": [{"column": name, "read as": role} for name, role in facts["columns"].items()]
-    }
+    tables: dict[str, Any] = {}
+    if columns := facts.get("columns"):
+        tables["Columns"] = [{"column": name, "read as": role} for name, role in columns.items()]
     if channels := facts.get("channels"):
         used = [key for key in channels[0] if any(each[key] not in ("", None) for each in channels)]
         tables["Channels"] = [{key.replace("_", " "): _exact(each[key]) for key in used} for each in channels]
@@ -147,51 +141,58 @@ def _exact(value: Any) -> Any:
     return f"{value:.8g}" if isinstance(value, float) else value
 
 
-def _catalog_lines(facts: dict[str, Any]) -> dict[str, str]:
-    ranges = {
-        "Magnitude": (facts["min_magnitude"], facts["max_magnitude"]),
-        "Latitude": facts["latitude"],
-        "Longitude": facts["longitude"],
-        "Depth (km)": facts["depth_km"],
+def _record_lines(facts: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Read as": f"{facts['kind']}, format={facts['format']}",
+        "Rows": f"{facts['rows']:,}",
+        "Span (UTC)": f"{facts['first']} to {facts['last']}",
+        "Time zone": facts["timezone"],
+        **(_catalog_lines(facts) if facts["kind"] == "catalog" else {}),
+        **{
+            f"Station {s['name']}": f"{s['latitude']:g} N, {s['longitude']:g} E"
+            for s in facts.get("stations", [])
+        },
     }
+
+
+def _catalog_lines(facts: dict[str, Any]) -> dict[str, str]:
     return {
         "Earthquakes": f"{facts['events']:,}",
         "Left out": f"{facts['duplicates']:,} duplicates, {facts['non_earthquakes']:,} non-earthquakes, "
         f"{facts['no_magnitude']:,} with no magnitude",
-        **{
-            name: "not given" if low is None else f"{low:g} to {high:g}"
-            for name, (low, high) in ranges.items()
-        },
+        "Magnitude": _range(facts["min_magnitude"], facts["max_magnitude"]),
+        "Latitude": _range(*facts["latitude"]),
+        "Longitude": _range(*facts["longitude"]),
+        "Depth (km)": _range(*facts["depth_km"]),
         "Longest gap": f"{facts['longest_gap']['days']:g} days from {facts['longest_gap']['from']}",
     }
 
 
-def _channels_plot(observations: "Observations") -> "Plot":
-    from quakebench.kinds.evaluator import Plot
+def _region_lines(facts: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Read as": "region",
+        "Parts": f"{facts['parts']:,}",
+        "Corners": f"{facts['rows']:,}",
+        "Latitude": _range(*facts["latitude"]),
+        "Longitude": _range(*facts["longitude"]),
+        "Area (km²)": f"{facts['area_km2']:,.0f}",
+    }
 
-    channels = observations.series.channels
-    if not channels:
+
+def _range(low: float | None, high: float | None) -> str:
+    return "not given" if low is None else f"{low:g} to {high:g}"
+
+
+def _plot(found: "Inspection", summary: "Evaluation") -> "Plot":
+    from quakebench.readers.previews import channels_plot, outline_plot
+
+    if found.observations is None:
+        return outline_plot(found.outline)
+    if channels := found.observations.series.channels:
+        return channels_plot(channels)
+    if not summary.plots:
         raise UserError("There is nothing to plot: the file has no earthquake with a magnitude.")
-    height_in = 0.8 + 1.3 * min(len(channels), MAX_PANELS)
-    return Plot("channels", "The channels as read", partial(_draw_channels, channels), (9.0, height_in))
-
-
-def _draw_channels(channels: Sequence["Channel"], figure: "Figure") -> None:
-    from quakebench.data.time import DAY_S, to_datetime
-    from quakebench.readers.inspection import envelope
-
-    elapsed = 0 <= channels[0].span_s[0] < 100 * DAY_S and channels[0].span_s[1] < 100 * DAY_S
-    panels = figure.subplots(min(len(channels), MAX_PANELS), sharex=True, squeeze=False)[:, 0]
-    for axes, channel in zip(panels, channels, strict=False):
-        time_s, values = envelope(channel)
-        axes.plot(time_s if elapsed else to_datetime(time_s), values, ".-", linewidth=0.7, markersize=1)
-        title = f"{channel.station} {channel.name} {f'({channel.unit})' if channel.unit else ''}"
-        axes.set_title(_printable(title.strip()), loc="left")
-    panels[-1].set_xlabel("Seconds" if elapsed else "UTC")
-    if len(channels) > MAX_PANELS:
-        figure.suptitle(
-            f"The first {MAX_PANELS} of {len(channels)} channels. Choose with channels=[NAME,...]"
-        )
+    return summary.plots[0]
 
 
 def _save(plot: "Plot", path: Path) -> None:

@@ -60,7 +60,8 @@ class Parsed:
         except (UserError, MemoryError):
             raise
         except Exception as error:
-            raise self.error(f"it cannot be read as {what}: {str(error)[:200] or repr(error)}") from error
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or repr(error)
+            raise self.error(f"it cannot be read as {what}: {cause[:200]}") from error
 
 
 @dataclass(eq=False)

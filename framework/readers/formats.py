@@ -11,6 +11,7 @@ from quakebench.readers.delimited import delimited_table
 from quakebench.readers.events import table_events
 from quakebench.readers.files import HEAD_BYTES, File, is_workbook, opened
 from quakebench.readers.layout import NoHeader
+from quakebench.readers.numbers import is_number
 from quakebench.readers.options import entries
 from quakebench.readers.roles import CATALOG_ROLES, SCALES, SIGNAL_ROLES, key
 from quakebench.readers.signals import table_signals
@@ -80,17 +81,20 @@ _LOCAL_LISTS = {
 
 
 def read_each(files: Files, options: Mapping[str, Any], kind: str | None) -> list[tuple[File, Any]]:
-    """Each file with its events or its series. With no kind, the content decides between the two."""
+    """Each file with its events or its series. With no kind, the first file's content decides for all."""
     read = []
     for path, own in list(entries(files, options, kind)):
         with opened(path, own) as file:
             file.kind = kind or own.kind
             read.append((file, _read(file)))
+            kind = file.kind
     return read
 
 
 def _read(file: File) -> Any:
-    file.format = {"csv": "table", None: ""}.get(file.options.format, file.options.format) or detect_format(file)
+    file.format = {"csv": "table", None: ""}.get(file.options.format, file.options.format) or detect_format(
+        file
+    )
     if file.format in TABLES:
         try:
             return _read_table(TABLES[file.format](file))
@@ -134,6 +138,12 @@ def _read_table(table: Table) -> Any:
     file, keys = table.file, [key(name) for name in table.names]
     file.kind = file.kind or ("catalog" if _lists_events(table, keys) else "signal")
     if file.kind == "signal":
+        if file.options.channels is None and _moves(table, keys) and _has_magnitudes(keys, placed=True):
+            raise file.ask(
+                "it lists earthquakes, and was given as a signal. Several catalogue files go in "
+                "dataset.catalog=[A,B], or after --also-catalog in `assess`",
+                "channels=[NAME] if a column really is the signal",
+            )
         return table_signals(table)
     return table_events(table, next((zone for name, zone in _LOCAL_LISTS.items() if name in keys), None))
 
@@ -143,10 +153,19 @@ def _lists_events(table: Table, keys: list[str]) -> bool:
     stated = table.file.options.columns
     if isinstance(stated, dict) and "magnitude" in stated:
         return True
+    placed = not set(keys).isdisjoint(CATALOG_ROLES["latitude"])
+    return _moves(table, keys) or _has_magnitudes(keys, placed)
+
+
+def _moves(table: Table, keys: list[str]) -> bool:
     latitudes = [table.sample[i] for i, each in enumerate(keys) if each in CATALOG_ROLES["latitude"]]
-    moves = any(len(set(cells)) > 1 for cells in latitudes) and set(keys).isdisjoint(SIGNAL_ROLES["station"])
-    names = {*CATALOG_ROLES["magnitude"], *SCALES} - (set() if latitudes else {"m", "ms", "mb", "md", "mn"})
-    return moves or not names.isdisjoint(keys)
+    return any(len(set(cells)) > 1 for cells in latitudes) and set(keys).isdisjoint(SIGNAL_ROLES["station"])
+
+
+def _has_magnitudes(keys: list[str], placed: bool) -> bool:
+    """Without positions beside it, a header such as `m` or `ms` may well be a unit."""
+    names = {*CATALOG_ROLES["magnitude"], *SCALES} - (set() if placed else {"m", "ms", "mb", "md", "mn"})
+    return not names.isdisjoint(keys)
 
 
 def _no_header(file: File, bare: NoHeader) -> Exception:
@@ -155,8 +174,10 @@ def _no_header(file: File, bare: NoHeader) -> Exception:
         if file.kind == "signal"
         else "year,month,day,hour,minute,second,latitude,longitude,magnitude"
     )
+    corners = not file.kind and sum(map(is_number, bare.records[0])) == 2
+    hint = ". If these are a polygon's corners, add --kind region" if corners else ""
     return file.ask(
-        f"the table has no header, and its row is {bare.records[0][:20]}",
+        f"the table has no header, and its row is {bare.records[0][:20]}{hint}",
         f"columns to a name for each column, such as columns=[{example}]",
         bare.row,
     )

@@ -1,23 +1,30 @@
-"""How one file was understood, as plain facts for `quakebench inspect`."""
+"""How files were understood, as plain facts for `quakebench inspect`."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quakebench.data.arrays import Floats
 from quakebench.data.observations import Observations
 from quakebench.data.series import Channel, Clock
 from quakebench.data.time import DAY_S
+from quakebench.errors import UserError
 from quakebench.readers.channels import merge_signals
 from quakebench.readers.events import Events
-from quakebench.readers.files import File
+from quakebench.readers.files import HEAD_BYTES, File
 from quakebench.readers.formats import read_each
 from quakebench.readers.intervals import describe_interval
 from quakebench.readers.merging import merge_events
 
+if TYPE_CHECKING:
+    from shapely import MultiPolygon
+
+_POLYGON = re.compile(rb'"type"\s*:\s*"(Multi)?Polygon"')
+_CORNERS_HEADER = re.compile(rb"\W*(lon\w*\W+lat\w*|lat\w*\W+lon\w*)\W*[\r\n]", re.IGNORECASE)
 _GAP = 1.5
 """A step of more than this many sampling intervals is a gap."""
 
@@ -26,19 +33,27 @@ _GAP = 1.5
 class Inspection:
     """What was read, and facts about it that can be written as JSON."""
 
-    observations: Observations
     facts: dict[str, Any]
+    observations: Observations | None = None
+    """Of a catalogue or a signal."""
+    outline: "MultiPolygon | None" = None
+    """Of a region."""
 
 
-def inspect_file(
-    path: str | PathLike[str], options: Mapping[str, Any], kind: str | None = None
+def inspect_files(
+    paths: Sequence[str | PathLike[str]], options: Mapping[str, Any], kind: str | None = None
 ) -> Inspection:
-    """Read a file as a `catalog` or a `signal`, or as whichever it seems to be."""
-    ((file, content),) = read = read_each(path, options, kind)
-    if isinstance(content, Events):
+    """Read files as one `catalog`, `signal` or `region`, or as whichever the first seems to be."""
+    if kind == "region" or (kind is None and _seems_region(Path(paths[0]))):
+        if len(paths) > 1:
+            raise UserError(f"A region is one file, and {len(paths)} were given.")
+        return _region(paths[0], options)
+    read = read_each(paths, options, kind)
+    files = [file for file, _ in read]
+    if files[0].kind == "catalog":
         catalog = merge_events(read)
         observations = Observations(catalog.span_s, catalog)
-        facts = _catalog_facts(file, content, observations)
+        facts = _catalog_facts(read, observations)
     else:
         series = merge_signals(read)
         starts, ends = zip(*(channel.span_s for channel in series), strict=True)
@@ -49,21 +64,69 @@ def inspect_file(
             "channels": [_channel_facts(channel) for channel in series],
             "stations": [asdict(station) for station in series.stations],
         }
-    common = {"kind": file.kind, "path": str(file.path), "format": file.format, "rows": file.rows}
-    understood = {"timezone": file.timezone, "columns": file.columns, "notes": list(file.source.notes)}
-    return Inspection(observations, common | facts | understood)
+    common = {
+        name: ", ".join(dict.fromkeys(str(getattr(file, name)) for file in files))
+        for name in ("kind", "path", "format", "timezone")
+    }
+    understood = {
+        "rows": sum(file.rows for file in files),
+        "columns": {name: role for file in files for name, role in file.columns.items()},
+        "notes": [
+            f"{file.path.name}: {note}" if len(files) > 1 else note
+            for file in files
+            for note in file.source.notes
+        ],
+    }
+    return Inspection(common | facts | understood, observations)
 
 
-def _catalog_facts(file: File, records: Events, observations: Observations) -> dict[str, Any]:
+def _seems_region(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
+    return path.suffix.lower() == ".shp" or bool(_POLYGON.search(head) or _CORNERS_HEADER.match(head))
+
+
+def _region(path: str | PathLike[str], options: Mapping[str, Any]) -> Inspection:
+    import shapely
+    from pyproj import Geod
+
+    from quakebench.readers.map_files import MapFile
+    from quakebench.readers.regions import outline_of
+
+    file = MapFile.of({**options, "path": path})
+    outline = outline_of(file)
+    # Edges are straight in longitude and latitude, and not great circles.
+    parts = [shapely.geometry.polygon.orient(part.segmentize(0.1)) for part in outline.geoms]
+    area_m2 = sum(Geod(ellps="WGS84").geometry_area_perimeter(part)[0] for part in parts)
+    west, south, east, north = outline.bounds
+    facts = {
+        "kind": "region",
+        "path": str(file.path),
+        "rows": int(shapely.get_num_coordinates(outline) - len(shapely.get_rings(outline.geoms))),
+        "first": None,
+        "last": None,
+        "parts": len(parts),
+        "area_km2": area_m2 / 1e6,
+        "latitude": [south, north],
+        "longitude": [west, east],
+        "notes": list(file.source.notes),
+    }
+    return Inspection(facts, outline=outline)
+
+
+def _catalog_facts(read: Sequence[tuple[File, Events]], observations: Observations) -> dict[str, Any]:
     """The span is that of all the records, and the rest is of the earthquakes that a study gets."""
-    catalog, time_s = observations.events(), np.sort(records.time_s)
+    catalog = observations.events()
+    time_s = np.sort(np.concatenate([records.time_s for _, records in read]))
     quiet = np.diff(time_s, append=time_s[-1])
     low, high = _range(catalog.magnitude)
     return {
         "first": _iso(time_s[0]),
         "last": _iso(time_s[-1]),
         "events": len(catalog),
-        **file.counts,
+        **{name: sum(file.counts[name] for file, _ in read) for name in read[0][0].counts},
         "min_magnitude": low,
         "max_magnitude": high,
         **{name: _range(getattr(catalog, name)) for name in ("latitude", "longitude", "depth_km")},
@@ -106,15 +169,3 @@ def _range(values: np.ndarray) -> list[float | None]:
 
 def _iso(time_s: float) -> str:
     return f"{np.datetime64(round(float(time_s) * 1e5) // 100, 'ms')}Z"
-
-
-def envelope(channel: Channel, points: int = 2000) -> tuple[Floats, Floats]:
-    """Points that draw like the whole channel: each stretch's extremes, and NaN in each long gap."""
-    starts = np.arange(0, len(channel), -(-len(channel) // points))
-    times = channel.times
-    time_s = times.start_s + times.step_s * starts if isinstance(times, Clock) else times[starts]
-    extremes = np.column_stack([bound.reduceat(channel.values, starts) for bound in (np.fmin, np.fmax)])
-    steps = np.diff(time_s)
-    gaps = 2 * (np.flatnonzero(steps > 3 * np.median(steps)) + 1) if len(steps) else starts[:0]
-    time_s = np.repeat(time_s, 2)
-    return np.insert(time_s, gaps, time_s[gaps]), np.insert(extremes.ravel().astype(float), gaps, np.nan)

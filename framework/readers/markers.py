@@ -57,14 +57,15 @@ def _stands_apart(marker: float, at: np.ndarray, values: Floats, others: np.ndar
 
 
 def note_stuck(file: File, name: str, values: Floats, rows: RowNumbers) -> None:
-    """Point out a long run of one value in a signal that nearly always changes, as a failed sensor gives."""
+    """Point out a long run of one value, as a failed sensor gives. A rain gauge's dry spells are none."""
     same = np.flatnonzero(values[1:] == values[:-1])
-    if not _STUCK <= len(same) <= len(values) / 2:
+    if len(same) < _STUCK:
         return
     starts = np.flatnonzero(np.diff(same, prepend=-2) > 1)
     lengths = np.diff(starts, append=len(same))
-    if lengths.max() >= max(_STUCK, 20 * np.median(lengths)):
-        at = same[starts[lengths.argmax()]]
+    at = same[starts[lengths.argmax()]]
+    unusual = 2 * len(same) <= len(values) or 2 * lengths.max() > np.count_nonzero(values == values[at])
+    if unusual and lengths.max() >= max(_STUCK, 20 * np.median(lengths)):
         count = lengths.max() + 1
         file.notes.append(
             f"Suspicious: {name} stays at {values[at]:.10g} for {count:,} readings from row {rows[at]}."

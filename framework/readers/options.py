@@ -134,7 +134,7 @@ class Options:
     @property
     def kind(self) -> str:
         """The kind of data that the options given are meant for, or empty if they suit either."""
-        given = (each.metadata["only"] for each in fields(self) if getattr(self, each.name) is not None)
+        given = (kind for name, kind in OPTION_KINDS.items() if getattr(self, name) is not None)
         return next(filter(None, given), "")
 
     @classmethod
@@ -155,6 +155,10 @@ class Options:
             except (ValueError, LookupError, UserError) as error:
                 raise UserError(f"The option {name}={value!r} is not valid: {error}") from None
         return cls(**checked)
+
+
+OPTION_KINDS: dict[str, str | None] = {each.name: each.metadata["only"] for each in fields(Options)}
+"""The kind of data that each option is for, or None if it suits either."""
 
 
 def entries(files: Files, shared: Mapping[str, Any], kind: str | None) -> Iterator[tuple[Path, Options]]:

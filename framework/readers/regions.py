@@ -17,6 +17,15 @@ MAX_EXACT_CORNERS = 5000
 def read_region(entry: Entry) -> Region:
     """The union of the polygons in a file. It may have holes and islands, and cross the date line."""
     file = MapFile.of(entry)
+    whole = outline_of(file)
+    # One path that returns to its start after each ring: under the even-odd rule, the links enclose nothing.
+    corners = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(whole))]
+    path = np.concatenate([corners[0], *(np.vstack([each, corners[0][:1]]) for each in corners[1:])])
+    return Region(file.name, polygon=path, source=file.source)
+
+
+def outline_of(file: MapFile) -> shapely.MultiPolygon:
+    """The file's polygons as one shape, whose longitudes run on past 180 to cross the date line."""
     with file.parsing("a polygon"):
         shapes = file.features()[0] if file.is_vector else _from_table(file)
         outlines = [_unwrapped(each) for each in _polygons(shapes)]
@@ -31,11 +40,7 @@ def read_region(entry: Entry) -> Region:
         file.notes.append(
             f"Its {count:,} corners were thinned, moving no edge by over {tolerance:.2g} degrees."
         )
-    rings = shapely.get_rings(_polygons(whole))
-    # One path that returns to its start after each ring: under the even-odd rule, the links enclose nothing.
-    corners = [shapely.get_coordinates(ring) for ring in rings]
-    path = np.concatenate([corners[0], *(np.vstack([each, corners[0][:1]]) for each in corners[1:])])
-    return Region(file.name, polygon=path, source=file.source)
+    return shapely.MultiPolygon(_polygons(whole).tolist())
 
 
 def _from_table(file: MapFile) -> np.ndarray:

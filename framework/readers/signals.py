@@ -117,9 +117,7 @@ def _roles(table: Table) -> dict[str, int]:
     if "station" in roles and "station" not in stated:
         cells = table.sample[roles["station"]]
         measured = len(set(cells)) > 1 and all(map(is_number, cells)) and not all(map(str.isdigit, cells))
-        if measured or (
-            key(table.names[roles["station"]]) == "well" and is_numeric(table, roles["station"])
-        ):
+        if measured or (key(table.names[roles["station"]]) == "well" and is_numeric(table, roles["station"])):
             del roles["station"]  # a column called "well" may hold the well's level
     for role in HEMISPHERES:  # a position that changes at no station is a reading
         if role in roles and "station" not in roles and len(set(table.sample[roles[role]])) > 1:

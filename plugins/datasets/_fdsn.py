@@ -28,6 +28,7 @@ from quakebench import (
     to_seconds,
 )
 from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.preprocessors._maps import box_of
 
 KM_PER_DEGREE = 110.5
 """A little under the true figure, so that the service's circle holds the whole of the study's."""
@@ -35,6 +36,8 @@ KM_PER_DEGREE = 110.5
 
 class FdsnDataset(SiteDataset):
     """Its own catalogue is the answer to a query, kept in the data folder."""
+
+    own_catalog_takes_options = True
 
     url: str = "https://earthquake.usgs.gov/fdsnws/event/1/query"
     """The address of the service's query method, or just of its host."""
@@ -112,8 +115,8 @@ class FdsnDataset(SiteDataset):
         """One query for each circle, or for each side of the date line."""
         # The specification says "larger than", which some services take to the letter.
         size = {"minmagnitude": round(self.min_magnitude - 0.001, 6)}
-        if self.box:
-            south, north, west, east = self.box
+        if box := (box_of(self._regions()) if self.region else self.box):
+            south, north, west, east = box
             width = east - west + 360 * (east < west)
             west = _wrapped(west)
             sides = [
@@ -124,7 +127,7 @@ class FdsnDataset(SiteDataset):
             return [{**size, **latitudes, "minlongitude": a, "maxlongitude": round(b, 8)} for a, b in sides]
         if not self.sites:
             raise UserError(
-                "The dataset 'fdsn' needs a region. Set dataset.box=[SOUTH,NORTH,WEST,EAST] or "
+                "The dataset 'fdsn' needs a region. Set dataset.region=FILE, dataset.box=[SOUTH,NORTH,WEST,EAST] or "
                 "dataset.sites={NAME:[LATITUDE,LONGITUDE]}."
             )
         radius = {"minradius": 0.0, "maxradius": min(round(self.radius_km / KM_PER_DEGREE, 5), 180.0)}

@@ -19,7 +19,7 @@ from quakebench import (
 )
 from quakebench.plugins.datasets._lab import FEATURES, WAVEFORM
 from quakebench.plugins.datasets._lanl import elapsed_from
-from quakebench.plugins.datasets._sites import absolute
+from quakebench.plugins.datasets._sources import absolute
 
 Role = Literal["shear_stress", "displacement", "thickness", "time_to_failure"]
 

@@ -36,7 +36,7 @@ from quakebench.plugins.datasets._lab_columns import (
     step_of,
 )
 from quakebench.plugins.datasets._lanl import header_line, read_lanl
-from quakebench.plugins.datasets._sites import absolute, credited
+from quakebench.plugins.datasets._sources import absolute, credited
 
 MIN_WAVEFORM_HZ = 1000.0
 MAX_TABLE_ROWS = 10_000_000

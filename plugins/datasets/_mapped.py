@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from quakebench import Context, Covariate, Dataset, File, Observations, Region
-from quakebench.plugins.datasets._sites import SiteDataset, absolute
+from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.datasets._sources import absolute
 from quakebench.plugins.numerics.grid import Grid
 from quakebench.plugins.preprocessors._maps import Backdrop, box_of
 

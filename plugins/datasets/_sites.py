@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from annotated_types import Interval
@@ -16,7 +16,6 @@ from quakebench import (
     Context,
     Dataset,
     Date,
-    Download,
     File,
     Observations,
     Periods,
@@ -28,10 +27,11 @@ from quakebench import (
     read_signals,
     to_seconds,
 )
+from quakebench.plugins.datasets._controls import with_controls
+from quakebench.plugins.datasets._coverage import checked_against
+from quakebench.plugins.datasets._sources import absolute, check_options
 from quakebench.plugins.numerics.tides import tidal_potential
-from quakebench.plugins.preprocessors._sampling import CONTROL
 
-Read = TypeVar("Read", Catalog, Series)
 Latitude = Annotated[float, Interval(ge=-90, le=90)]
 Longitude = Annotated[float, Interval(ge=-180, le=360)]
 Box = tuple[Latitude, Latitude, Longitude, Longitude]
@@ -44,6 +44,7 @@ class SiteDataset(Dataset):
     own_box: ClassVar[tuple[float, float, float, float] | None] = None
     own_period: ClassVar[tuple[str, str] | None] = None
     own_tides: ClassVar[bool] = False
+    own_catalog_takes_options: ClassVar[bool] = False
     simulated: ClassVar[bool] = False
 
     catalog: File | list[File] | None = None
@@ -51,7 +52,8 @@ class SiteDataset(Dataset):
     signals: list[File] | File | None = None
     """Your signal files, in place of the dataset's own."""
     controls: list[File] | File | None = None
-    """Files of confounders, such as rain. The `etas` baseline takes them in, and `assess` does not test them."""
+    """Confounders, such as rain: files, or channels of the signals by name. The `etas` baseline takes them in,
+    and `assess` does not test them."""
     depth_km: tuple[float, float] | None = None
     """Keep only the events from [MIN, MAX] km deep."""
     catalog_options: dict[str, Any] = field(default_factory=dict)
@@ -87,6 +89,9 @@ class SiteDataset(Dataset):
         return Series()
 
     def check(self) -> None:
+        check_options("signals", self.signals, self.signal_options)
+        if not self.own_catalog_takes_options:
+            check_options("catalog", self.catalog, self.catalog_options)
         if len(chosen := [f"dataset.{key}" for key in ("sites", "box", "region") if getattr(self, key)]) > 1:
             raise UserError(f"{' and '.join(chosen)} are set together. Keep one.")
         if self.box and self.box[0] >= self.box[1]:
@@ -104,7 +109,7 @@ class SiteDataset(Dataset):
         catalog = (
             self.own_catalog(context)
             if self.catalog is None
-            else read_catalog(self.catalog, **self.catalog_options)
+            else checked_against(regions, read_catalog(self.catalog, **self.catalog_options))
         )
         catalog = self._at_depth(catalog) if catalog is not None and self.depth_km else catalog
         if self.signals is None:
@@ -123,15 +128,7 @@ class SiteDataset(Dataset):
         start_s, end_s = max(asked[0], recorded[0], covered[0]), min(asked[1], recorded[1])
         # A year of readings before the start is kept, as history for trailing windows.
         kept = (max(start_s - YEAR_S, recorded[0]), end_s)
-        if self.controls:
-            controls = read_signals(self.controls).map(
-                lambda channel: replace(channel, name=CONTROL + channel.name)
-            )
-            series = replace(
-                series,
-                channels=series.channels + controls.channels,
-                sources=series.sources + controls.sources,
-            )
+        series = with_controls(series, self._controls) if self.controls else series
         series = series.map(lambda channel: _within(channel, *kept))
         if self._tides and kept[0] < kept[1]:
             series = replace(series, channels=series.channels + tide_channels(regions, *kept))
@@ -139,7 +136,11 @@ class SiteDataset(Dataset):
         return Observations((start_s, min(end_s, covered[1])), catalog, series, regions, synthetic=synthetic)
 
     def for_prediction(self, observations: Observations) -> Dataset:
-        files = {key: absolute(getattr(self, key)) for key in ("catalog", "signals", "controls", "region")}
+        files = {key: absolute(getattr(self, key)) for key in ("catalog", "signals", "region")}
+        files["controls"] = self.controls and [
+            each if isinstance(each, str) and not Path(each).expanduser().exists() else absolute(each)
+            for each in self._controls
+        ]
         inferred = {"sites": self._sites or self.sites, "box": self._box, "tides": self._tides}
         # Without limits the dataset's own period would apply, which must not cut off any of the run's.
         (start_s, end_s), own = self._asked_period(), [to_seconds(each) for each in self.own_period or ()]
@@ -149,6 +150,10 @@ class SiteDataset(Dataset):
             "end": "9999-01-01" if later and self.end else None,
         }
         return self.with_parameters({**files, **inferred, **limits})
+
+    @property
+    def _controls(self) -> list[File]:
+        return self.controls if isinstance(self.controls, list) else [self.controls] if self.controls else []
 
     @property
     def _chooses_regions(self) -> bool:
@@ -212,22 +217,7 @@ def tide_channels(regions: Sequence[Region], start_s: float, end_s: float) -> tu
     )
 
 
-def credited(data: Read, downloads: Sequence[Download]) -> Read:
-    """The data, with each downloaded file's credit on its source."""
-    credit = {each.sha256: each.credit for each in downloads}
-    return replace(data, sources=tuple(replace(each, credit=credit[each.sha256]) for each in data.sources))
-
-
 def _within(channel: Channel, start_s: float, end_s: float) -> Channel | None:
     kept = channel.until(end_s)
     kept = kept.without(Periods.of(-np.inf, start_s))
     return kept if len(kept) else None
-
-
-def absolute(files: Any) -> Any:
-    """File entries with their paths made absolute."""
-    if isinstance(files, list):
-        return [absolute(each) for each in files]
-    if isinstance(files, dict):
-        return {**files, "path": absolute(files["path"])}
-    return files and str(Path(files).expanduser().resolve())

@@ -24,7 +24,8 @@ from quakebench import (
     unknown,
 )
 from quakebench.plugins.datasets._reach import in_reach, studied_earthquake
-from quakebench.plugins.datasets._sites import Latitude, Longitude, absolute
+from quakebench.plugins.datasets._sites import Latitude, Longitude
+from quakebench.plugins.datasets._sources import absolute, check_options
 from quakebench.plugins.preprocessors._network import positions_of
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,10 @@ class StationDataset(Dataset):
     def own_catalog(self) -> Catalog:
         """The earthquakes that go with them."""
         raise NotImplementedError
+
+    def check(self) -> None:
+        check_options("signals", self.signals, self.signal_options)
+        check_options("catalog", self.catalog, self.catalog_options)
 
     def load(self, context: Context) -> Observations:
         own = self.signals is None

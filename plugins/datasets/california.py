@@ -19,7 +19,7 @@ from quakebench import (
 )
 from quakebench.plugins.datasets._fdsn import FdsnDataset
 from quakebench.plugins.datasets._mapped import MappedDataset, strain_from_velocities
-from quakebench.plugins.datasets._sites import credited
+from quakebench.plugins.datasets._sources import credited
 from quakebench.plugins.preprocessors._maps import RELM
 
 Map = TypeVar("Map", Region, Covariate)

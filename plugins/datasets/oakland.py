@@ -16,7 +16,8 @@ from quakebench import (
     read_catalog,
     read_signals,
 )
-from quakebench.plugins.datasets._sites import SiteDataset, credited
+from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.datasets._sources import credited
 
 AIRPORT = Download(
     "weather/ghcn_oakland.csv",

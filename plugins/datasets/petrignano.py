@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from quakebench import Catalog, Context, Download, Region, Series, read_catalog, read_signals
-from quakebench.plugins.datasets._sites import SiteDataset, credited
+from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.datasets._sources import credited
 
 WELLS = Download(
     "wells/petrignano.csv",

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from quakebench import Catalog, Download, Series, read_catalog, read_signals
 from quakebench.plugins.datasets._comcat import COMCAT
-from quakebench.plugins.datasets._sites import credited
+from quakebench.plugins.datasets._sources import credited
 from quakebench.plugins.datasets._stations import StationDataset
 
 _FOLDER = (

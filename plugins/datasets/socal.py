@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from quakebench import Catalog, Context, Download, Region, Series, read_catalog, read_signals
 from quakebench.plugins.datasets._comcat import COMCAT
-from quakebench.plugins.datasets._sites import SiteDataset, credited
+from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.datasets._sources import credited
 
 SPACE_WEATHER = Download(
     "geomagnetic/SW-All.txt",

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from quakebench import Catalog, Channel, Context, Download, Region, Series, Source, read_catalog, to_datetime
-from quakebench.plugins.datasets._sites import SiteDataset, credited
+from quakebench.plugins.datasets._sites import SiteDataset
+from quakebench.plugins.datasets._sources import credited
 
 STATIONS = Download(
     "weather/iran_monthly.RDS",

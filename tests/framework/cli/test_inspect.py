@@ -49,7 +49,7 @@ def test_a_catalogue_counts_every_record_and_what_was_left_out(inspect):
         ([], "columns={magnitude: NAME}"),
         (["columns={magnitude:size}"], "row 2: the date 01/02/2020"),
         (["timezon=UTC"], "Did you mean 'timezone'"),
-        (["other.csv"], "not option=value"),
+        ([*OPTIONS, "other.csv"], "Cannot open"),
         (["missing=[1"], "not a list"),
         ([*OPTIONS, "--plot", "a.pdf"], "must end in .png"),
     ],
@@ -72,4 +72,24 @@ def test_a_signal_shows_its_gaps_and_its_text_stays_text(inspect, tmp_path):
     )
     status, out, _ = inspect(text, "missing=[-99]", "--plot", str(tmp_path / "a.png"))
     assert status == 0 and "[bold]$\\frac$\\x1b[2J" in out and "\x1b" not in out
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_several_files_are_merged(inspect, tmp_path):
+    (other := tmp_path / "a=1.csv").write_text(CATALOG.replace("03/02", "09/02").replace(";;", ";6,1;"))
+    facts = json.loads(inspect(CATALOG, str(other), *OPTIONS, "--json")[1])
+    assert (facts["rows"], facts["events"], facts["duplicates"], facts["max_magnitude"]) == (8, 2, 4, 6.1)
+    assert facts["last"].startswith("2020-02-09")
+    assert "a=1.csv: Duplicate records, left out: 3." in facts["notes"]
+
+
+def test_a_region_shows_its_extent_and_area(inspect, tmp_path):
+    corners = "10 0\n12 0\n12 1\n10 1\n"
+    assert "--kind region" in inspect(corners)[2]
+    facts = json.loads(inspect(corners, "--kind", "region", "--json")[1])
+    assert (facts["rows"], facts["latitude"], facts["longitude"]) == (4, [0, 1], [10, 12])
+    assert facts["area_km2"] == pytest.approx(2 * 111.32 * 110.57, rel=1e-3)
+    assert json.loads(inspect("lat lon\n" + corners, "--json")[1])["latitude"] == [10, 12]
+    (path := tmp_path / "r.geojson").write_text('{"type": "Polygon", "coordinates": [[[0,0],[2,0],[0,1]]]}')
+    assert main(["inspect", str(path), "--plot", str(tmp_path / "a.png")]) == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

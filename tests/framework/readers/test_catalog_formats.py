@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from quakebench import UserError, read_catalog, to_iso, to_seconds
-from quakebench.readers.inspection import inspect_file
+from quakebench.readers.inspection import inspect_files
 
 TIME = "2015-06-17T08:09:10"
 
@@ -107,7 +107,7 @@ def test_the_format_is_recognised_and_the_event_read(write, provider, packed):
     if name in ("quakeml", "ndk"):
         pytest.importorskip("obspy")
     path = write(content)
-    found = inspect_file(write(gzip.compress(path.read_bytes())) if packed else path, {})
+    found = inspect_files([write(gzip.compress(path.read_bytes())) if packed else path], {})
     catalog = found.observations.catalog
     assert (found.facts["kind"], found.facts["format"]) == ("catalog", name)
     assert list(map(to_iso, catalog.time_s)) == [TIME]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from quakebench import UserError, distance_km, read_catalog, to_iso
-from quakebench.readers.inspection import inspect_file
+from quakebench.readers.inspection import inspect_files
 
 
 def catalog(write, header, *rows, **options):
@@ -21,7 +21,7 @@ def test_old_years_a_sixtieth_second_and_a_repeated_row_are_read_and_counted(wri
         "2001-01-01 10:00:05,4.0",
         "2001-01-01 10:00:05,4.0",
     ]
-    found = inspect_file(write("\n".join(["time,mag", *rows])), {})
+    found = inspect_files([write("\n".join(["time,mag", *rows]))], {})
     assert list(map(to_iso, found.observations.catalog.time_s)) == [
         "1600-02-19T17:00:00",
         "1970-01-01",

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from quakebench import read_catalog, read_signals, to_iso, to_seconds
-from quakebench.readers.inspection import inspect_file
+from quakebench.readers.inspection import inspect_files
 
 BARE = ["year", "month", "day", "hour", "minute", "second", "latitude", "longitude", "magnitude"]
 
@@ -17,8 +17,8 @@ def test_every_catalogue_matches_its_answers(real_data):
     answers = json.loads((real_data / "catalogs/answers.json").read_text())
     assert len(answers) == 13
     for name, answer in answers.items():
-        found = inspect_file(
-            real_data / "catalogs" / name, {"columns": BARE} if name.startswith("anss") else {}
+        found = inspect_files(
+            [real_data / "catalogs" / name], {"columns": BARE} if name.startswith("anss") else {}
         )
         facts, catalog = found.facts, found.observations.catalog
         assert [facts[key] for key in ("rows", "no_magnitude", "first", "last")] == [

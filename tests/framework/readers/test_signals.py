@@ -96,6 +96,22 @@ def test_a_spike_and_a_stuck_sensor_are_pointed_out_and_kept(write):
     assert any("50 at row 202" in note for note in series.sources[0].notes)
 
 
+def test_a_coarse_gauge_can_be_stuck_but_a_dry_season_is_not(write):
+    river = np.repeat([2.1, 2.2, 2.3] * 30, 4)
+    rain = np.tile([0, 0, 0, 4.0], 90)
+    river[100:250] = rain[100:250] = 0
+    stuck, dry = (read_signals(write(hourly(each))).sources[0].notes for each in (river, rain))
+    assert any("stays at 0 for 150" in note for note in stuck)
+    assert not any("stays at" in note for note in dry)
+
+
+def test_a_catalogue_is_no_signal_unless_a_channel_is_named(write):
+    path = write("time,latitude,longitude,mag\n2020-01-01T10:11,1,2,3\n2020-02-01T12:13,2,3,4\n")
+    with pytest.raises(UserError, match="it lists earthquakes"):
+        read_signals(path)
+    assert read_signals(path, channels=["mag"]).channels[0].values.tolist() == [3, 4]
+
+
 def test_files_that_continue_a_channel_are_joined(write):
     (level,) = read_signals([write(hourly([3, 4, 5], first=2), "b.csv"), write(hourly([1, 2, 3]), "a.csv")])
     assert (level.values.tolist(), level.interval_s) == ([1, 2, 3, 4, 5], 3600)

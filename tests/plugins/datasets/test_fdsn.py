@@ -145,6 +145,12 @@ def test_pages_across_the_date_line_give_each_earthquake_once(service, form, pag
     assert service.url in observations.sources[0].credit
 
 
+def test_a_polygon(service, tmp_path):
+    (tmp_path / "r.txt").write_text("175 -2\n-175 -2\n-175 3\n175 3\n")
+    observations = dataset(service, box=None, region=tmp_path / "r.txt").load(Context())
+    assert_whole(observations.events("r"), WANTED & (abs(LONGITUDE) > 175) & (abs(LATITUDE - 0.5) < 2.5))
+
+
 def test_overlapping_circles(service):
     sites = {"a": (0, 179), "b": (1, 181)}
     observations = dataset(service, box=None, sites=sites, radius_km=400).load(Context())
