@@ -27,7 +27,7 @@ from quakebench.record.result import RunResult
 from quakebench.record.stored import Stored
 from quakebench.record.workspace import Workspace
 from quakebench.session import Session
-from quakebench.sweeps import ending_on_sigterm, run_sweep
+from quakebench.sweeps import run_sweep
 
 Place = str | Path
 
@@ -45,8 +45,7 @@ def run(
     `plugins` are local files or folders, and `display` receives the progress.
     """
     session = Session.open(workspace, plugins, display)
-    with ending_on_sigterm():
-        return session.start(Composer(experiment, overrides, session.registry).one()).run()
+    return session.run(Composer(experiment, overrides, session.registry).one())
 
 
 def sweep(
@@ -64,8 +63,7 @@ def sweep(
     A job that has finished before, with the same config, data and code, is skipped unless `force` is set.
     """
     session = Session.open(workspace, plugins, display)
-    with ending_on_sigterm():
-        return run_sweep(session, Composer(experiment, overrides, session.registry), force, done)[1]
+    return run_sweep(session, Composer(experiment, overrides, session.registry), force, done)[1]
 
 
 def reproduce(
@@ -87,14 +85,9 @@ def reproduce(
         if key.startswith("plugin.") and each.endswith(".py")
     ]
     files = [Path(each).resolve() for each in plugins] or [each for each in used if each.is_file()]
-    with (
-        contextlib.chdir(original.working_dir if Path(original.working_dir).is_dir() else "."),
-        ending_on_sigterm(),
-    ):
+    with contextlib.chdir(original.working_dir if Path(original.working_dir).is_dir() else "."):
         session = replace(Session.open(found.root, files, display), threads=original.threads)
-        return Reproduction(
-            original, session.start(Job(config, [f"reproduces {str(original.run_id)[:8]}"])).run()
-        )
+        return Reproduction(original, session.run(Job(config, [f"reproduces {str(original.run_id)[:8]}"])))
 
 
 def audit(

@@ -1,6 +1,10 @@
 """What the runs of one call share."""
 
-from collections.abc import Iterable
+import contextlib
+import signal
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,8 +15,8 @@ from quakebench.core.registry import Registry
 from quakebench.data.observations import Observations
 from quakebench.errors import UserError
 from quakebench.kinds.plugin import Context, Listener
+from quakebench.record.courier import delivering
 from quakebench.record.recorder import Recorder
-from quakebench.record.recovery import recover
 from quakebench.record.result import RunResult
 from quakebench.record.tracking import Tracker
 from quakebench.record.workspace import Workspace
@@ -29,6 +33,8 @@ class Session:
     display: Listener
     threads: int | None = None
     """For a run that does not set its own."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    """Owns the runs' claims, and names a sweep."""
     _loaded: dict[str, Observations] = field(default_factory=dict)
 
     @classmethod
@@ -48,13 +54,22 @@ class Session:
         context = replace(
             context, threads=plan.settings.threads or self.threads or context.threads, listener=self.display
         )
-        return Recorder(plan, job.overrides, self.tracker, context, self._load, self.registry.local_folders)
+        return Recorder(
+            plan, job.overrides, self.tracker, self.id, context, self._load, self.registry.local_folders
+        )
 
-    def start(self, job: Job) -> Recorder:
-        """A single run that is ready to start, once any that died earlier are settled."""
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        """Copy the block's runs to MLflow as they go, and settle any that died earlier."""
+        self.tracker.workspace.create()
+        with ending_on_sigterm(), delivering(self.tracker, self.id):
+            yield
+
+    def run(self, job: Job) -> RunResult:
+        """A single run. A failure is recorded, and then raised."""
         recorder = self.recorder(job)
-        recover(self.tracker)
-        return recorder
+        with self.recording():
+            return recorder.run()
 
     def _load(self, plan: Plan, context: Context) -> Observations:
         if (key := plugin_digest(plan.study.dataset)) not in self._loaded:
@@ -73,3 +88,19 @@ def attempt(recorder: Recorder) -> RunResult:
             result.error, result.user_error = str(error), isinstance(error, UserError)
         result.status = "failed"
         return result
+
+
+@contextlib.contextmanager
+def ending_on_sigterm() -> Iterator[None]:
+    """Treat SIGTERM as Ctrl-C, so that a run is recorded as killed, unless the program handles it already."""
+    ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    )
+    if ours:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -6,9 +6,8 @@ import logging
 import os
 import pickle
 import shutil
-import signal
 import threading
-import uuid
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,10 +17,11 @@ from quakebench.config.launching import Launcher
 from quakebench.data.arrays import digest
 from quakebench.errors import QuakebenchError, UserError
 from quakebench.files import replacing, write_text
-from quakebench.record.recovery import claim, recover
+from quakebench.record.claims import Parent, claim, claim_files
+from quakebench.record.following import settle
 from quakebench.record.result import RunResult
 from quakebench.record.store import remote_address
-from quakebench.session import Session, attempt
+from quakebench.session import Session, attempt, ending_on_sigterm
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,16 @@ class Worker:
         (self.folder / f"{number}.started").touch()
         if self.sweep_id not in _SESSIONS:
             _SESSIONS[self.sweep_id] = replace(
-                Session.open(self.workspace, self.plugins, None), threads=self.threads
+                Session.open(self.workspace, self.plugins, None), threads=self.threads, id=self.sweep_id
             )
+        session = _SESSIONS[self.sweep_id]
         try:
             with ending_on_sigterm():
-                self.finish(number, self._outcome(_SESSIONS[self.sweep_id], self.job(number)))
+                self.finish(number, self._outcome(session, self.job(number)))
+                if (
+                    remote_address() and os.getpid() != self.parent_pid
+                ):  # A cluster's jobs may outlive the sweep.
+                    settle(session.tracker, claim_files(session.tracker.workspace, self.sweep_id))
         except KeyboardInterrupt:
             if os.getpid() == self.parent_pid:
                 raise
@@ -112,19 +117,20 @@ def run_sweep(
     jobs, launcher_config = composer.every()
     tracker, experiment = session.tracker, str(jobs[0].config.get("experiment"))
     _refuse_if_all_would_fail(session, jobs)
-    worker = Worker(tracker.workspace.root, uuid.uuid4().hex[:8], session.plugins, None, force)
+    worker = Worker(tracker.workspace.root, session.id, session.plugins, None, force)
     launcher = Launcher(launcher_config, worker.folder)
     if launcher.kind == "SlurmLauncher" and not remote_address():
         raise UserError(
             "Nodes cannot safely share a SQLite file. Start an `mlflow server` that they can reach, and set "
             "MLFLOW_TRACKING_URI=http://HOST:PORT."
         )
-    recover(tracker)
     outcomes: dict[int, RunResult] = {}
-    try:
-        with claim(tracker, experiment) as claimed:
-            key, label = digest([job.config for job in jobs]), " ".join([experiment, "-m", *composer.typed])
-            parent_id = tracker.attempt(tracker.start_sweep, experiment, label, key, claimed.token)
+    with session.recording(), claim(tracker.workspace, session.id, experiment) as claimed:
+        try:
+            label = " ".join([experiment, "-m", *composer.typed])
+            if parent_id := tracker.parent_id(experiment, label, digest([job.config for job in jobs])):
+                claimed.parent = Parent(parent_id, label, time.time())
+                claimed.save()
             worker = replace(worker, threads=launcher.threads(len(jobs)), parent_id=parent_id)
             worker.folder.mkdir(parents=True)
             for number, job in enumerate(jobs):
@@ -133,18 +139,25 @@ def run_sweep(
             with _collecting(worker, session, len(jobs), outcomes, done):
                 _launch_until_done(launcher, worker, len(jobs))
             results = [outcomes[number] for number in range(len(jobs))]
-            claimed.settled = parent_id is None or bool(
-                tracker.attempt(tracker.end_sweep, parent_id, results)
-            )
-    finally:
-        _SESSIONS.pop(worker.sweep_id, None)
-        folders = [each.folder.name for each in outcomes.values() if each.run_dir]
-        write_text(tracker.workspace.sweep_file(worker.sweep_id), json.dumps(folders))
-        recover(tracker)
+            claimed.parent = claimed.parent and _ended(claimed.parent, results)
+            claimed.save()
+        finally:
+            _SESSIONS.pop(worker.sweep_id, None)
+            folders = [each.folder.name for each in outcomes.values() if each.run_dir]
+            write_text(tracker.workspace.sweep_file(worker.sweep_id), json.dumps(folders))
     # After a failure, a cluster's own logs are worth keeping.
     if all(result.status == "finished" for result in results):
         shutil.rmtree(worker.folder, ignore_errors=True)
     return worker.sweep_id, results
+
+
+def _ended(parent: Parent, results: list[RunResult]) -> Parent:
+    finished, skipped = (
+        sum(each.status == "finished" for each in results),
+        sum(each.skipped for each in results),
+    )
+    summary = f"{finished} of {len(results)} jobs finished, {skipped} of them in earlier runs."
+    return replace(parent, status="finished" if finished == len(results) else "failed", summary=summary)
 
 
 def _refuse_if_all_would_fail(session: Session, jobs: list[Job]) -> None:
@@ -208,19 +221,3 @@ def _collecting(
         stop.set()
         watcher.join()
         collect()
-
-
-@contextlib.contextmanager
-def ending_on_sigterm() -> Iterator[None]:
-    """Treat SIGTERM as Ctrl-C, so that a run is recorded as killed, unless the program handles it already."""
-    ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    )
-    if ours:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)

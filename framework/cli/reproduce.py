@@ -15,6 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
+    from quakebench.record.courier import warm_up
+
+    warm_up()
     from quakebench.cli.progress import progress_bars
 
     with progress_bars(arguments.run) as display:

@@ -25,6 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
+    from quakebench.record.courier import warm_up
+
+    warm_up()
     from quakebench.cli.progress import progress_bars
 
     parallel = ["hydra/launcher=joblib", f"hydra.launcher.n_jobs={arguments.jobs}"] if arguments.jobs else []
@@ -35,20 +38,19 @@ def execute(arguments: Namespace) -> int:
     with progress_bars(arguments.experiment) as display:
         from quakebench.config.compose import Composer
         from quakebench.session import Session, attempt
-        from quakebench.sweeps import ending_on_sigterm, run_sweep
+        from quakebench.sweeps import run_sweep
 
         session = Session.open(None, arguments.plugin, display)
         composer = Composer(arguments.experiment, [*parallel, *arguments.overrides], session.registry)
         for problem in session.registry.problems:
             print(f"Warning: {problem}", file=sys.stderr)
-        with ending_on_sigterm():
-            if arguments.multirun:
-                sweep_id, results = run_sweep(
-                    session, composer, arguments.force, partial(_announce, arguments)
-                )
-            else:
-                sweep_id, results = "", [attempt(session.start(composer.one()))]
-                _announce(arguments, results[0])
+        if arguments.multirun:
+            sweep_id, results = run_sweep(session, composer, arguments.force, partial(_announce, arguments))
+        else:
+            recorder = session.recorder(composer.one())
+            with session.recording():
+                sweep_id, results = "", [attempt(recorder)]
+            _announce(arguments, results[0])
     if arguments.multirun or results[0].status == "finished":
         _show_sweep(results) if arguments.multirun else _show_run(results[0])
         compare = f"quakebench compare {sweep_id}".strip()

@@ -1,4 +1,4 @@
-"""Runs a plan and keeps the record: the run folder first, and MLflow from it."""
+"""Runs a plan and writes its run folder."""
 
 import contextlib
 import importlib.metadata
@@ -8,7 +8,6 @@ import math
 import platform
 import time
 import traceback
-import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import cache, cached_property
@@ -27,7 +26,7 @@ from quakebench.data.observations import Observations
 from quakebench.errors import UserError
 from quakebench.files import write_text
 from quakebench.kinds.plugin import Context, Listener
-from quakebench.record.recovery import claim
+from quakebench.record.claims import claim
 from quakebench.record.report import write_report
 from quakebench.record.result import RunResult, finite_metrics, flatten
 from quakebench.record.store import without_credentials
@@ -36,7 +35,6 @@ from quakebench.record.tracking import CURVES_FILE, Tracker
 
 log = logging.getLogger(__name__)
 
-SYNC_INTERVAL_S = 10.0
 _LIBRARIES = (
     *("quakebench", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "imbalanced-learn"),
     *("xgboost", "xgboost-cpu", "optuna", "hydra-core", "mlflow", "numba", "torch"),
@@ -44,19 +42,20 @@ _LIBRARIES = (
 
 
 class Recorder(Listener):
-    """One run. Whatever happens, `result` ends up saying so, on disk and in MLflow."""
+    """One run. Whatever happens, `result` ends up saying so on disk."""
 
     def __init__(
         self,
         plan: Plan,
         overrides: list[str],
         tracker: Tracker,
+        owner: str,
         context: Context,
         load: Callable[[Plan, Context], Observations],
         local_folders: set[Path],
     ) -> None:
         self._plan, self._tracker, self._context, self._load = plan, tracker, context, load
-        self._local_folders, self._sync_due = local_folders, 0.0
+        self._local_folders, self._owner = local_folders, owner
         config = plan.config
         self._config_text = yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
         self.result = RunResult(None, None, plan.settings.experiment, "running", overrides)
@@ -86,18 +85,16 @@ class Recorder(Listener):
     def run(self) -> RunResult:
         """Run the study. An exception is recorded, and then raised."""
         result, tracker = self.result, self._tracker
-        result.started_s, self._sync_due = time.time(), time.monotonic() + 1
-        with claim(tracker, result.experiment) as claimed:
-            result.run_id = tracker.attempt(tracker.start, result, claimed.token) or uuid.uuid4().hex
+        result.started_s = time.time()
+        with claim(tracker.workspace, self._owner, result.experiment) as claimed:
+            result.run_id = tracker.new_run_id(result, claimed.token)
             result.run_dir = tracker.workspace.folder_for(result.experiment, result.run_id)
-            claimed.save(result.folder)
+            claimed.folder = result.folder.name
+            claimed.save()
             result.save()
             write_text(result.folder / "config.yaml", self._config_text)
             with _logging_to(result.folder / "run.log"), _thread_limit(self._context.threads):
                 try:
-                    # A sweep's short jobs are synced only at their end, and the others once they show progress.
-                    if result.sweep_id is None:
-                        self._save()
                     self._study()
                     result.status = "finished"
                 except BaseException as error:
@@ -108,7 +105,7 @@ class Recorder(Listener):
                     log.info(
                         "The run ended as %s after %.1f s.", result.status, result.ended_s - result.started_s
                     )
-                    claimed.settled = self._save()
+                    result.save()
         return result
 
     @cached_property
@@ -117,20 +114,15 @@ class Recorder(Listener):
 
     def progress(self, task: str, done: int, total: int) -> None:
         self._context.listener.progress(task, done, total)
-        self._save_if_due()
 
     def metric(self, name: str, value: float, step: int) -> None:
         if math.isfinite(value):
             with (self.result.folder / CURVES_FILE).open("a", encoding="utf-8") as curves:
                 print(json.dumps([name, float(value), int(step)]), file=curves)
-        self._save_if_due()
-
-    def _save_if_due(self) -> None:
-        if time.monotonic() > self._sync_due:
-            self._save()
 
     def _study(self) -> None:
         plan, workspace, identity = self._plan, self._tracker.workspace, self.identify()
+        self.result.save()
         workspace.note_identity(self.result)
         for source in self._observations.sources:
             log.info("Read %s. %s", source.path, " ".join(source.notes))
@@ -191,13 +183,6 @@ class Recorder(Listener):
                 without_credentials("".join(traceback.format_exception(error))),
             )
             write_report(result, [], self._config_text)
-
-    def _save(self) -> bool:
-        """Whether MLflow is up to date too."""
-        self.result.save()
-        synced = self._tracker.attempt(self._tracker.sync, self.result)
-        self._sync_due = time.monotonic() + SYNC_INTERVAL_S
-        return bool(synced)
 
 
 class _LogFormat(logging.Formatter):

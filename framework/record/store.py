@@ -37,19 +37,28 @@ class Store:
     def __init__(self, workspace: Workspace) -> None:
         quieten_mlflow()
         from mlflow import MlflowClient
+        from mlflow.exceptions import MlflowException
 
         logging.getLogger("alembic").setLevel(logging.WARNING)
         self.workspace = workspace
-        self.database = workspace.root / "mlflow.db"
+        self.database = workspace.database
         self.artifact_root = (workspace.root / ".artifacts").as_uri()
         self.uri = os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(self.database)
-        self.embedded = self.uri == _sqlite_uri(self.database)
+        self.embedded = is_embedded(workspace)
         self._experiment_ids: dict[str, str] = {}
         self._lock = FileLock(workspace.root / ".mlflow.lock")
         with self._lock:
+            if self.embedded and not self.database.exists():
+                self._create()
+            try:
+                self.client = MlflowClient(self.uri)
+            except MlflowException as error:
+                if not self.embedded or "out-of-date database schema" not in str(error):
+                    raise
+                self._upgrade()
+                self.client = MlflowClient(self.uri)
             if self.embedded:
-                self._create_or_follow_move()
-            self.client = MlflowClient(self.uri)
+                self._follow_move()
 
     def experiment_id(self, name: str) -> str:
         """The experiment of that name, created or restored if need be."""
@@ -66,23 +75,41 @@ class Store:
                 self.client.restore_experiment(found.experiment_id)
             return str(found.experiment_id)
 
-    def attach(self, mlflow_id: str, folder: Path) -> None:
-        """Make a folder's files the run's artifacts."""
-        if self.embedded:
+    def place(self, run_id: str, experiment: str, started_s: float, folder: Path | None) -> bool:
+        """Give the embedded store a run, with a folder as its artifacts. False if a user has deleted it.
+
+        MLflow has no call that chooses a run's id or the place of its artifacts.
+        """
+        artifacts = folder.as_uri() if folder else f"{self.artifact_root}/{run_id}"
+        row = (run_id, self.experiment_id(experiment), int(started_s * 1000), artifacts)
+        with self._sql() as database:
+            (stage,) = database.execute(
+                "INSERT INTO runs (run_uuid, experiment_id, start_time, artifact_uri, user_id, status, "
+                "lifecycle_stage) VALUES (?, ?, ?, ?, 'unknown', 'RUNNING', 'active') "
+                "ON CONFLICT DO UPDATE SET artifact_uri = excluded.artifact_uri RETURNING lifecycle_stage",
+                row,
+            ).fetchone()
+        return bool(stage == "active")
+
+    def _create(self) -> None:
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        # A kill during creation would leave a broken database, so it gets its name only when whole.
+        with replacing(self.database) as partial:
+            SqlAlchemyStore(_sqlite_uri(partial), self.artifact_root).engine.dispose()
+        # This process may still be connected to a deleted database of the same name.
+        SqlAlchemyStore(self.uri, self.artifact_root).engine.dispose()
+
+    def _upgrade(self) -> None:
+        """Migrate a database that an older MLflow wrote. A failure leaves it as it was."""
+        from mlflow.db import upgrade
+
+        with replacing(self.database) as partial:
             with self._sql() as database:
-                database.execute(
-                    "UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?", (folder.as_uri(), mlflow_id)
-                )
-        else:
-            self.client.log_artifacts(mlflow_id, str(folder))
+                database.execute("VACUUM INTO ?", (str(partial),))
+            upgrade.callback(_sqlite_uri(partial))
 
-    def _create_or_follow_move(self) -> None:
-        if not self.database.exists():
-            from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-            # A kill during creation would leave a broken database, so it gets its name only when whole.
-            with replacing(self.database) as partial:
-                SqlAlchemyStore(_sqlite_uri(partial), self.artifact_root).engine.dispose()
+    def _follow_move(self) -> None:
         # MLflow keeps absolute locations and has no call that changes them.
         with self._sql() as database:
             moved = "UPDATE experiments SET artifact_location = :root WHERE artifact_location != :root"
@@ -99,6 +126,12 @@ class Store:
     def _sql(self) -> Iterator[Any]:
         with contextlib.closing(sqlite3.connect(self.database, timeout=60)) as database, database:
             yield database
+
+
+def is_embedded(workspace: Workspace) -> bool:
+    """Whether runs go to the workspace's own database."""
+    address = os.environ.get("MLFLOW_TRACKING_URI")
+    return not address or address == _sqlite_uri(workspace.database)
 
 
 def remote_address() -> str | None:

@@ -4,12 +4,14 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+import uuid
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from quakebench.record.claims import Parent
 from quakebench.record.result import RunResult
-from quakebench.record.store import FOLDER_TAG, Store, quieten_mlflow, without_credentials
+from quakebench.record.store import FOLDER_TAG, Store, is_embedded, quieten_mlflow, without_credentials
 from quakebench.record.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -29,9 +31,8 @@ class Tracker:
     def __init__(self, workspace: Workspace) -> None:
         quieten_mlflow()
         self.workspace = workspace
-        self._mlflow_ids: dict[str | None, str] = {}
+        self._server_ids: dict[str, str] = {}
         self._curves_read: dict[str, int] = {}
-        self._logged: set[str] = set()
         self._down_until = 0.0
 
     @cached_property
@@ -54,43 +55,65 @@ class Tracker:
             )
             return None
 
-    def start(self, result: RunResult, token: str | None = None) -> str:
-        """Create the MLflow run, and return its id."""
-        tags = {key: each for key, each in ((TOKEN_TAG, token), (ID_TAG, result.run_id)) if each}
-        mlflow_id = self._create(result.experiment, result.label, result.started_s, tags)
-        self._mlflow_ids[result.run_id or mlflow_id] = mlflow_id
-        return mlflow_id
-
-    def start_sweep(self, experiment: str, label: str, key: str, token: str) -> str:
-        """The parent run of a sweep. A sweep that is repeated keeps the one that it had."""
-        if (found := self._tagged(experiment, SWEEP_TAG, key)) is None:
-            return self._create(experiment, label, time.time(), {SWEEP_TAG: key, TOKEN_TAG: token})
-        self.store.client.set_tag(found.info.run_id, TOKEN_TAG, token)
-        self.store.client.update_run(found.info.run_id, status="RUNNING")
-        return str(found.info.run_id)
-
-    def end_sweep(self, parent_id: str, results: Sequence[RunResult]) -> bool:
-        """Close a parent run, with a count of its jobs."""
-        finished, skipped = (
-            sum(each.status == "finished" for each in results),
-            sum(each.skipped for each in results),
+    def new_run_id(self, result: RunResult, token: str) -> str:
+        """An id that MLflow will use too. A server chooses its own, so it is asked now."""
+        if is_embedded(self.workspace):
+            return uuid.uuid4().hex
+        created = self.attempt(
+            self._create, result.experiment, result.label, result.started_s, {TOKEN_TAG: token}
         )
-        note = f"{finished} of {len(results)} jobs finished, {skipped} of them in earlier runs."
-        self.store.client.set_tag(parent_id, "mlflow.note.content", note)
-        self.store.client.set_terminated(parent_id, "FINISHED" if finished == len(results) else "FAILED")
+        if created:
+            self._server_ids[created] = created
+        return created or uuid.uuid4().hex
+
+    def parent_id(self, experiment: str, label: str, key: str) -> str | None:
+        """The id of a sweep's own run, given a hash of its jobs. A sweep that is repeated keeps the one that it had."""
+        if is_embedded(self.workspace):
+            return key
+
+        def on_server() -> str:
+            found = self._tagged(experiment, SWEEP_TAG, key)
+            return (
+                found.info.run_id if found else self._create(experiment, label, time.time(), {SWEEP_TAG: key})
+            )
+
+        return self.attempt(on_server)
+
+    def sync_parent(self, experiment: str, parent: Parent) -> bool:
+        """Bring a sweep's own run up to date."""
+        from mlflow.entities import RunTag
+
+        client, run_id = self.store.client, parent.run_id
+        if self.store.embedded:
+            self.store.place(run_id, experiment, parent.started_s, None)
+        if client.get_run(run_id).info.lifecycle_stage != "active":
+            client.restore_run(run_id)
+        tags = {"mlflow.runName": _shortened(parent.label, 200), "mlflow.note.content": parent.summary}
+        client.log_batch(run_id, tags=[RunTag(*each) for each in tags.items()], synchronous=True)
+        if parent.status == "running":
+            client.update_run(run_id, status="RUNNING")
+        else:
+            client.set_terminated(run_id, parent.status.upper())
         return True
 
-    def settle(self, experiment: str, token: str, result: RunResult | None) -> bool:
-        """Bring MLflow into line with a run whose process has gone. One without a folder was killed."""
-        found = self._tagged(experiment, TOKEN_TAG, token)
-        if result is not None:
-            if found := found or self._tagged(experiment, ID_TAG, str(result.run_id)):
-                self._mlflow_ids[result.run_id] = found.info.run_id
-            if not found or found.info.lifecycle_stage == "active":
-                self.sync(result)
-        elif found and found.info.status == "RUNNING":
+    def abandon(self, experiment: str, token: str) -> bool:
+        """End the server's run of a process that died before it had a folder."""
+        if not self.store.embedded and (found := self._tagged(experiment, TOKEN_TAG, token)):
             self.store.client.set_terminated(found.info.run_id, "KILLED")
         return True
+
+    def _mlflow_id(self, result: RunResult, token: str) -> str | None:
+        """The id of a run's copy, which is created if need be. None if a user has deleted it."""
+        run_id, experiment = str(result.run_id), result.experiment
+        if self.store.embedded:
+            return run_id if self.store.place(run_id, experiment, result.started_s, result.folder) else None
+        if run_id not in self._server_ids:
+            found = self._tagged(experiment, ID_TAG, run_id) or self._tagged(experiment, TOKEN_TAG, token)
+            if found and found.info.lifecycle_stage != "active":
+                return None
+            create = partial(self._create, experiment, result.label, result.started_s, {ID_TAG: run_id})
+            self._server_ids[run_id] = found.info.run_id if found else create()
+        return self._server_ids[run_id]
 
     def _create(self, experiment: str, name: str, started_s: float, tags: dict[str, str]) -> str:
         experiment_id = self.store.experiment_id(experiment)
@@ -103,22 +126,23 @@ class Tracker:
     def _tagged(self, experiment: str, key: str, value: str) -> Any:
         from mlflow.entities import ViewType
 
-        view = ViewType.ACTIVE_ONLY if key == SWEEP_TAG else ViewType.ALL
         found = self.store.client.search_runs(
-            [self.store.experiment_id(experiment)], f"tags.`{key}` = '{value}'", view, 1
+            [self.store.experiment_id(experiment)], f"tags.`{key}` = '{value}'", ViewType.ALL, 1
         )
         return found[0] if found else None
 
-    def sync(self, result: RunResult) -> bool:
+    def sync(self, result: RunResult, token: str = "") -> bool:
         """Bring a run up to date. The status goes last, so a run that MLflow shows as ended is whole."""
         from mlflow.entities import Metric, Param, RunTag
 
-        mlflow_id = self._mlflow_ids.get(result.run_id) or self.start(result)
+        if (mlflow_id := self._mlflow_id(result, token)) is None:
+            return True
         client, stamp = self.store.client, int(result.started_s * 1000)
-        points = [*_scores(result), *self._new_curve_points(result, mlflow_id)]
+        curves = _curve_points(result)
+        points = [*_scores(result), *curves[self._curves_read.get(mlflow_id, 0) :]]
         names = _safe_names([name for name, _, _ in points])
         parameters, tags = (
-            {} if mlflow_id in self._logged else _texts(_parameters(result)),
+            {} if mlflow_id in self._curves_read else _texts(_parameters(result)),
             _texts(_tags(result)),
         )
         client.log_batch(
@@ -128,8 +152,9 @@ class Tracker:
             tags=[RunTag(key, value) for key, value in tags.items()],
             synchronous=True,
         )
-        self._logged.add(mlflow_id)
-        self.store.attach(mlflow_id, result.folder)
+        self._curves_read[mlflow_id] = len(curves)
+        if not self.store.embedded:
+            client.log_artifacts(mlflow_id, str(result.folder))
         if result.status != "running":
             client.set_terminated(
                 mlflow_id, result.status.upper(), int((result.ended_s or time.time()) * 1000)
@@ -146,7 +171,6 @@ class Tracker:
             page = client.search_runs(experiments, run_view_type=ViewType.ALL, page_token=token)
             for run in page:
                 run_id = run.data.tags.get(ID_TAG, run.info.run_id)
-                self._mlflow_ids[run_id] = run.info.run_id
                 status[run_id] = run.info.status if run.info.lifecycle_stage == "active" else "DELETED"
             if not (token := page.token):
                 break
@@ -154,11 +178,10 @@ class Tracker:
             if result.status != "running" and status.get(result.run_id, "RUNNING") == "RUNNING":
                 self.sync(result)
 
-    def _new_curve_points(self, result: RunResult, mlflow_id: str) -> list[tuple[str, float, int]]:
-        file = result.folder / CURVES_FILE
-        lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []
-        new, self._curves_read[mlflow_id] = lines[self._curves_read.get(mlflow_id, 0) :], len(lines)
-        return [tuple(json.loads(line)) for line in new]
+
+def _curve_points(result: RunResult) -> list[tuple[str, float, int]]:
+    file = result.folder / CURVES_FILE
+    return [tuple(json.loads(line)) for line in file.read_bytes().split(b"\n")[:-1]] if file.exists() else []
 
 
 def _scores(result: RunResult) -> Iterator[tuple[str, float, int]]:
@@ -179,6 +202,7 @@ def _tags(result: RunResult) -> dict[str, Any]:
     tags = {
         ID_TAG: result.run_id,
         FOLDER_TAG: result.folder.name,
+        "mlflow.runName": _shortened(result.label, 200),
         "mlflow.note.content": _as_markdown_text([result.headline, *result.conclusions, result.error or ""]),
         "mlflow.parentRunId": result.parent_id,
         "sweep": result.sweep_id,

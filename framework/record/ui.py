@@ -10,7 +10,8 @@ import urllib.request
 from collections.abc import Iterator
 
 from quakebench.errors import QuakebenchError, UserError
-from quakebench.record.recovery import recover
+from quakebench.record.claims import claim_files
+from quakebench.record.following import settle
 from quakebench.record.tracking import Tracker
 from quakebench.record.workspace import Workspace
 
@@ -28,7 +29,7 @@ def serve(workspace: Workspace, port: int | None = None) -> Iterator[tuple[str, 
             f"There are no runs in {workspace.root}. Try `quakebench run demo`, or set QUAKEBENCH_WORKSPACE."
         )
     tracker = Tracker(workspace)
-    recover(tracker)
+    settle(tracker, claim_files(workspace))
     tracker.sync_all()
     store, port = tracker.store, _free_port(port)
     if not store.embedded:

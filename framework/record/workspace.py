@@ -31,6 +31,11 @@ class Workspace:
         return cls(Path(folder or os.environ.get("QUAKEBENCH_WORKSPACE") or "runs").expanduser().resolve())
 
     @property
+    def database(self) -> Path:
+        """MLflow's SQLite file."""
+        return self.root / "mlflow.db"
+
+    @property
     def cache_folder(self) -> Path:
         """Where fixed steps' results are kept. It may be deleted at any time."""
         return self.root / ".cache"

@@ -111,7 +111,7 @@ def test_a_dead_worker_and_a_raising_job_cost_only_themselves(fragile, command):
 
 def test_stopped_runs_end_as_killed_and_a_live_one_is_left_alone(fragile):
     start = [sys.executable, "-m", "quakebench", "run", STUDY, *SMALL, "model=fragile", "model.fate=waits"]
-    terminated, killed = (subprocess.Popen([*start, f"seed={seed}"]) for seed in (0, 1))
+    terminated, killed = (subprocess.Popen([*start, f"seed={seed}"], process_group=0) for seed in (0, 1))
 
     def statuses():
         runs, in_mlflow = sorted(Workspace.at().runs(), key=lambda run: run.parameters["seed"])[:2], tracked()
@@ -120,13 +120,14 @@ def test_stopped_runs_end_as_killed_and_a_live_one_is_left_alone(fragile):
 
     try:
         wait_for(lambda: len(list(Path().glob("waiting-*"))) == 2)
-        killed.kill()
+        wait_for(lambda: len(tracked()) == 2)
+        os.killpg(killed.pid, signal.SIGKILL)
         killed.wait()
         assert statuses() == ["running", "running"]
         qb.run(STUDY, [*SMALL, "seed=2"])
         assert statuses() == ["running", "killed"]
     finally:
-        terminated.send_signal(signal.SIGTERM)
+        os.killpg(terminated.pid, signal.SIGTERM)
         killed.kill()
     assert terminated.wait() == 1
     assert statuses() == ["killed", "killed"]

@@ -170,10 +170,46 @@ def test_a_run_survives_an_outage_and_is_synced_once_later(workspace, monkeypatc
     for _ in range(2):
         Tracker(Workspace.at()).sync_all()
     (run,) = client().search_runs(["1"])
-    assert (run.data.tags["quakebench.run_id"], run.data.metrics["mcc"]) == (
+    assert (run.info.run_id, run.data.metrics["mcc"]) == (
         result.run_id,
         result.metrics["mcc"],
     )
+
+
+def test_a_script_never_loads_mlflow_and_outlives_its_workspace_and_its_courier(workspace):
+    script = f"""
+import shutil, sys, quakebench as qb
+from quakebench.record.courier import warm_up
+small = {[*SMALL, "model=constant", "preprocessor.resample=none"]}
+qb.run("demo", small)
+shutil.rmtree("runs")
+print(qb.run("demo", small).run_id, "mlflow" in sys.modules)
+warm_up()[0].kill()
+print(qb.run("demo", small).run_id)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    second, loaded, third = done.stdout.split()
+    assert (loaded, done.stderr) == ("False", "")
+    runs = client(shutil.copytree(workspace, "copy")).search_runs(["1"])
+    assert {(run.info.run_id, run.info.status) for run in runs} == {(second, "FINISHED"), (third, "FINISHED")}
+
+
+def test_the_database_of_an_older_mlflow_is_migrated_with_its_runs(workspace):
+    from alembic import command
+    from mlflow.store.db.utils import _get_alembic_config
+
+    result = qb.run("demo", SMALL)
+    older = shutil.copytree(workspace, workspace.with_name("older"))
+    command.downgrade(_get_alembic_config(f"sqlite:///{older}/mlflow.db"), "-1")
+    assert client(older).get_run(result.run_id).data.metrics["mcc"] == result.metrics["mcc"]
+
+
+def test_a_run_that_a_user_deleted_stays_deleted(workspace):
+    result = qb.run("demo", SMALL)
+    assert client().get_run(result.run_id).info.run_name == result.label[:200]
+    client().delete_run(result.run_id)
+    assert Tracker(Workspace.at()).sync(result)
+    assert not client().search_runs(["1"])
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
