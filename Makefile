@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/quakebench run demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
+
+# About half an hour. A benchmark that fails, as TMB's does without R, leaves the others to run.
+THREADED := commands.py sweeps.py readers.py
+SINGLE := vmd.py graph_wavenet.py window_features.py csep_tests.py "signal_test.py speed" tuners.py \
+	"cox_process.py large" "cox_process.py tmb"
+RUN_ONE = printf '\n# %s\n' "$$each"; $(BIN)/python benchmarks/$$each || status=1
+benchmarks: .venv/installed-dev
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[benchmarks]"
+	@status=0; for each in $(THREADED); do $(RUN_ONE); done; \
+	export OMP_NUM_THREADS=1; for each in $(SINGLE); do $(RUN_ONE); done; exit $$status
 
 # mypy and import-linter cannot follow an editable install, so they check the import tree, assembled in a new folder.
 lint: .venv/installed-dev

@@ -13,7 +13,7 @@ from .data.series import Channel, Clock, Series, Station
 from .data.source import Source
 from .data.time import DAY_S, HOUR_S, YEAR_S, Periods, duration_s, to_datetime, to_iso, to_seconds
 from .downloads import Download, data_folder
-from .errors import LeakError, QuakebenchError, UserError, require, unknown
+from .errors import LeakError, QuakebenchError, UserError, check_extra, require, unknown
 from .files import replacing
 from .kinds.dataset import Dataset
 from .kinds.evaluator import Estimate, Evaluation, Evaluator, Metrics, Plot, Scorer, Table, Undefined, Verdict
@@ -94,6 +94,7 @@ __all__ = [
     "Verdict",
     "Windows",
     "audit",
+    "check_extra",
     "compare",
     "data_folder",
     "distance_km",

@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 
 from quakebench.config.build import build
 from quakebench.config.compose import Composer, Job
-from quakebench.config.overrides import Overrides, as_pairs, parse
+from quakebench.config.overrides import Overrides, as_pairs, parse, value_of
 from quakebench.core.audit import Audit, audit_study
 from quakebench.core.cache import Cache
 from quakebench.core.registry import Registry
@@ -114,7 +114,7 @@ def predict(
 ) -> pd.DataFrame:
     """Apply a run's whole fitted pipeline to the data that `dataset.*` overrides name. It needs no labels.
 
-    `issue_time` keeps the forecasts of one time. With a `window` such as "7D", a run with an ETAS model simulates
+    `issue_time` keeps the forecasts of one time. With a `window` such as "7D", a model that has an `outlook` simulates
     that period instead, from `issue_time` or from the catalogue's last event.
     """
     return forecast(Stored.load(Workspace.at(workspace).find(run).folder), overrides, issue_time, window)
@@ -153,7 +153,7 @@ def _overridden(dataset: Dataset, overrides: Overrides) -> Dataset:
             raise UserError(
                 f"{key} cannot change once a pipeline is fitted. Only dataset.* can, such as dataset.signals."
             )
-        if (override := parse(key, value)).is_sweep_override():
+        if parse(key, value).is_sweep_override():
             raise UserError(f"{key}={value} names several values. Write [a,b] for a list.")
-        OmegaConf.update(parameters, key.removeprefix("dataset."), override.value(), merge=False)
+        OmegaConf.update(parameters, key.removeprefix("dataset."), value_of(key, value), merge=False)
     return dataset.create(OmegaConf.to_container(parameters))  # type: ignore[arg-type]

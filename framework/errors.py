@@ -1,7 +1,8 @@
 """The exceptions that quakebench raises on purpose."""
 
+import contextlib
 import difflib
-import importlib
+import importlib.util
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -28,10 +29,16 @@ def unknown(what: str, name: object, known: Iterable[str]) -> UserError:
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional library, or say which extra installs it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise UserError(
-            f"{purpose} needs {module}, which comes with the '{extra}' extra. "
-            f'In the quakebench folder, run: pip install ".[{extra}]"'
-        ) from error
+    check_extra(module, extra, purpose)
+    return importlib.import_module(module)
+
+
+def check_extra(module: str, extra: str, purpose: str) -> None:
+    """As `require`, without the time that importing takes. It suits a plugin's `check`."""
+    with contextlib.suppress(ModuleNotFoundError):  # Its package is missing too.
+        if importlib.util.find_spec(module):
+            return
+    raise UserError(
+        f"{purpose} needs {module}, which comes with the '{extra}' extra. "
+        f'In the quakebench folder, run: pip install ".[{extra}]"'
+    )

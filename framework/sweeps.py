@@ -80,6 +80,8 @@ class Worker:
             recorder = session.recorder(job)
         except UserError as error:
             return refused(job, str(error), user_error=True)
+        except Exception as error:
+            return refused(job, f"{type(error).__name__}: {error}")
         recorder.result.sweep_id, recorder.result.parent_id = self.sweep_id, self.parent_id
         try:
             identity = recorder.identify()

@@ -30,9 +30,11 @@ from quakebench.config.overrides import (
     group_of,
     is_hydras,
     parse,
+    value_of,
+    with_plain_keys,
 )
 from quakebench.core.registry import Registry
-from quakebench.errors import UserError, require, unknown
+from quakebench.errors import UserError, check_extra, unknown
 
 # A user's file goes by this name, so that it may share its own with the built-in study that it extends.
 _USER_FILE = "_user_experiment"
@@ -121,7 +123,7 @@ class Composer:
             config = copy.deepcopy(self._composed[groups])
             for key, value in own.items():
                 if not group_of(key):
-                    OmegaConf.update(config, key, parse(key, value).value(), force_add=True)
+                    OmegaConf.update(config, key, value_of(key, value), force_add=True)
             resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         return Job(resolved, [f"{key}={value}" for key, value in own.items() if key in self._typed])
 
@@ -140,7 +142,9 @@ class Composer:
 def _sweep_values(key: str, value: str, loader: ConfigLoaderImpl) -> list[str]:
     if not parse(key, value).is_sweep_override():
         return [value]
-    override = OverridesParser.create(loader).parse_override(f"{group_of(key) or key}={value}")
+    override = OverridesParser.create(loader).parse_override(
+        f"{group_of(key) or key}={with_plain_keys(value)}"
+    )
     if not override.is_discrete_sweep():
         raise UserError(f"{key}={value} is no list of values. To search a range, use a tuner.")
     return list(islice(override.sweep_string_iterator(), MAX_JOBS + 1))
@@ -148,7 +152,7 @@ def _sweep_values(key: str, value: str, loader: ConfigLoaderImpl) -> list[str]:
 
 def _check_launcher(name: str) -> None:
     if "slurm" in name or "submitit" in name:
-        require("hydra_plugins.hydra_submitit_launcher", "slurm", f"hydra/launcher={name}")
+        check_extra("hydra_plugins.hydra_submitit_launcher", "slurm", f"hydra/launcher={name}")
 
 
 def _read_user_file(file: Path, typed: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str]]:

@@ -18,6 +18,8 @@ Overrides: TypeAlias = Iterable[str] | Mapping[str, Any]
 
 # The name of the slot that `preprocessor=NAME`, `evaluator=NAME` or `reference=NAME` adds.
 EXTRA = "extra"
+# Hydra takes only plain keys in a mapping, so one such as a site's name passes through it in hexadecimal.
+_KEY, _SPELT = re.compile(r"(?<=[{,])\s*([^{}\[\],:]+?)\s*(?=:)"), re.compile(r"_hex_([0-9a-f]+)_")
 _PLAIN = re.compile(r"""[\w\s/:+.$%*@?|-]*|'.*'|".*\"""", re.ASCII)
 
 
@@ -38,9 +40,33 @@ def as_pairs(overrides: Overrides) -> dict[str, str]:
 def parse(key: str, value: str) -> Override:
     """One override, as Hydra reads it."""
     try:
-        return OverridesParser.create().parse_override(f"{key}={value}")
+        return OverridesParser.create().parse_override(f"{key}={with_plain_keys(value)}")
     except HydraException as error:
         raise UserError(f"Cannot read the override {key}={value}: {str(error).splitlines()[0]}") from None
+
+
+def value_of(key: str, value: str) -> Any:
+    """What an override that is no sweep sets."""
+    return _with_own_keys(parse(key, value).value())
+
+
+def with_plain_keys(value: str) -> str:
+    """A value whose mappings have only keys that Hydra can read. `value_of` restores them."""
+
+    def plain(key: re.Match[str]) -> str:
+        if re.fullmatch(r"[\w ./-]+", key[1], re.ASCII) or "{" not in value[: key.start()]:
+            return key[0]
+        return "_hex_" + key[1].strip("'\"").encode().hex() + "_"
+
+    return value if value.startswith(("'", '"')) else _KEY.sub(plain, value)
+
+
+def _with_own_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_with_own_keys(key): _with_own_keys(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_own_keys(item) for item in value]
+    return _SPELT.sub(lambda key: bytes.fromhex(key[1]).decode(), value) if isinstance(value, str) else value
 
 
 def is_hydras(key: str) -> bool:

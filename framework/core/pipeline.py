@@ -71,9 +71,9 @@ class Pipeline:
 
     def check_target(self, plugin: Preprocessor | Model | Evaluator) -> None:
         """Refuse a plugin that cannot work with this pipeline's target."""
-        if self.target_kind not in plugin.targets:
+        if self.target_kind not in (targets := _several(plugin.targets)):
             raise UserError(
-                f"The {plugin} works with {' or '.join(_TARGET_WORDS[kind] for kind in plugin.targets)}, but "
+                f"The {plugin} works with {' or '.join(_TARGET_WORDS[kind] for kind in targets)}, but "
                 f"target={self.target} from {self.sampler} is {_TARGET_WORDS[self.target_kind]}. "
                 f"Choose another {plugin.kind} or target."
             )
@@ -119,9 +119,9 @@ class Pipeline:
                     "Change their order in `steps`, or choose another preprocessor."
                 )
             form, giver = step.gives, str(step)
-        if form not in self.model.takes:
+        if form not in (takes := _several(self.model.takes)):
             raise UserError(
-                f"The {self.model} takes {' or '.join(self.model.takes)}, but {giver} before it gives {form}. "
+                f"The {self.model} takes {' or '.join(takes)}, but {giver} before it gives {form}. "
                 "Add a preprocessor that makes such samples, or choose another model."
             )
 
@@ -130,3 +130,8 @@ class Pipeline:
             raise UserError(f"The {tuner} needs an evaluator that scores forecasts.")
         if self.objective not in self.scorer.goals:
             raise unknown(f"tuner.objective for {self.scorer}:", self.objective, self.scorer.goals)
+
+
+def _several(declared: str | tuple[str, ...]) -> tuple[str, ...]:
+    """A plugin may declare one kind without the tuple."""
+    return (declared,) if isinstance(declared, str) else declared

@@ -35,7 +35,8 @@ class Index(Immutable):
     @property
     def groups(self) -> list[str]:
         """The group names, in order of appearance."""
-        return list(dict.fromkeys(self.group.tolist()))
+        starts = np.r_[True, self.group[1:] != self.group[:-1]][: len(self)]
+        return list(dict.fromkeys(self.group[starts].tolist()))
 
     def select(self, rows: Rows) -> "Index":
         """Some of the samples."""
@@ -51,11 +52,13 @@ class Index(Immutable):
         """The row here of each sample of `other`, or -1 where there is none."""
         if np.array_equal(self.issue_s, other.issue_s) and np.array_equal(self.group, other.group):
             return np.arange(len(self))
-        rows = {
-            key: row for row, key in enumerate(zip(self.group.tolist(), self.issue_s.tolist(), strict=True))
-        }
-        keys = zip(other.group.tolist(), other.issue_s.tolist(), strict=True)
-        return np.array([rows.get(key, -1) for key in keys], dtype=np.intp)
+        found = np.full(len(other), -1, dtype=np.intp)
+        for group in self.groups:
+            here, there = np.flatnonzero(self.group == group), np.flatnonzero(other.group == group)
+            here = here[np.argsort(self.issue_s[here], kind="stable")]
+            rows = here[np.maximum(np.searchsorted(self.issue_s[here], other.issue_s[there], "right") - 1, 0)]
+            found[there] = np.where(self.issue_s[rows] == other.issue_s[there], rows, -1)
+        return found
 
     @classmethod
     def join(cls, parts: Sequence["Index"]) -> "Index":

@@ -38,7 +38,7 @@ def run_rows(
 
 def differing_settings(runs: Sequence[RunResult]) -> list[str]:
     """For each run, the settings that tell it from the others."""
-    keys = _differing(runs)
+    keys = differing_keys(runs)
     return [" ".join(_settings(run, keys)) for run in runs]
 
 
@@ -48,7 +48,7 @@ def _settings(run: RunResult, keys: Sequence[str]) -> list[str]:
     return [f"{key.removesuffix('.name')}={run.parameters[key]}" for key in keys if key in run.parameters]
 
 
-def _differing(runs: Sequence[RunResult]) -> list[str]:
+def differing_keys(runs: Sequence[RunResult]) -> list[str]:
     """The keys whose values differ, less those that differ only because the plugin or the protocol does."""
     runs = [run for run in runs if run.parameters]
 

@@ -1,5 +1,6 @@
 """`model/pipeline.pkl`: a run's fitted pipelines, and the tables of their forecasts."""
 
+import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from quakebench.kinds.dataset import Dataset
 from quakebench.kinds.plugin import Context
 from quakebench.record.result import RunResult
 from quakebench.record.tables import write_csv
+
+log = logging.getLogger(__name__)
 
 FILE = "model/pipeline.pkl"
 EVERYTHING = Fold("all data", Selection.between(-np.inf, np.inf), Selection.between(np.inf, np.inf))
@@ -117,7 +120,7 @@ class Stored:
                 break
         else:
             raise UserError(
-                "No model of this run can forecast a window of your choice. Run it with baseline=etas."
+                "No model of this run can forecast a window of your choice. Use one such as baseline=etas."
             )
         for row in rows:
             times_s = history.events(row["group"]).above(row["min_magnitude"]).time_s
@@ -151,7 +154,17 @@ class Stored:
             parts.append(forecast_table(model, {**rivals, "fold": fold.name, "in_training_period": seen}))
         if not parts:
             raise UserError("The data give no sample to forecast. Check that the signals cover a whole step.")
-        return pd.concat(parts).sort_values(["issue_time", "group"], ignore_index=True)
+        table = pd.concat(parts).sort_values(["issue_time", "group"], ignore_index=True)
+        if observations.catalog is not None and not observations.elapsed:
+            end_s = observations.catalog.span_s[1]
+            if late := int((table.issue_time > to_datetime(end_s)[()]).sum()):
+                log.warning(
+                    "The catalogue ends on %s, so %d later forecasts know nothing of recent earthquakes. "
+                    "Give a newer one with dataset.catalog=FILE.",
+                    to_iso(end_s),
+                    late,
+                )
+        return table
 
 
 def forecast_table(prediction: Prediction, more: Mapping[str, Any]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from quakebench.errors import QuakebenchError, UserError
 from quakebench.record.claims import claim_files
 from quakebench.record.following import settle
 from quakebench.record.tracking import Tracker
+from quakebench.record.view import save_view
 from quakebench.record.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -65,8 +66,8 @@ def serve(workspace: Workspace, port: int | None = None) -> Iterator[tuple[str, 
     try:
         if not _answers(address, server):
             raise QuakebenchError(f"The MLflow UI did not start. Its output is in {log_file}.")
-        experiment = store.experiment_id(runs[-1].experiment)
-        yield f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning", server
+        latest = [run for run in runs if run.experiment == runs[-1].experiment]
+        yield f"{address}/{save_view(store, latest)}", server
     finally:
         _stop(server)
 

@@ -15,19 +15,19 @@ class Constant(Model, name="constant"):
     takes = ("table", "windows")
     targets = ("binary", "count", "value")
 
-    def fit(self, samples: Samples, context: Context) -> tuple[dict[str, float], float]:
-        def mean(values: Floats) -> float:
-            return float(
-                (values.sum() + 0.5) / (len(values) + 1) if samples.target_kind == "binary" else values.mean()
-            )
+    def fit(self, samples: Samples, context: Context) -> tuple[dict[str, Floats], Floats]:
+        def mean(values: Floats) -> Floats:
+            binary = samples.target_kind == "binary"
+            return (values.sum() + 0.5) / (len(values) + 1) if binary else np.nanmean(values, axis=0)
 
-        return {group: mean(samples.y[samples.index.group == group]) for group in samples.index.groups}, mean(
-            samples.y
-        )
+        by_group = {group: mean(samples.y[samples.index.group == group]) for group in samples.index.groups}
+        return by_group, mean(samples.y)
 
-    def predict(self, state: tuple[dict[str, float], float], samples: Samples) -> Forecast:
+    def predict(self, state: tuple[dict[str, Floats], Floats], samples: Samples) -> Forecast:
         by_group, overall = state
-        values = np.array([by_group.get(group, overall) for group in samples.index.group.tolist()])
+        values = np.full((len(samples), *np.shape(overall)), overall)
+        for group, mean in by_group.items():
+            values[samples.index.group == group] = mean
         return Forecast(
             values, np.zeros(len(samples), dtype=bool) if samples.target_kind == "binary" else None
         )

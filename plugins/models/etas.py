@@ -1,6 +1,6 @@
 """The baseline that a signal has to beat."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class State:
     regions: dict[str, Triggering]
     min_magnitude: float | None
     step_s: float
+    mean: float
     centre: Floats
     spread: Floats
     weights: Floats
@@ -48,6 +49,7 @@ class Etas(Model, name="etas"):
     trigger too. A ridge logistic regression then calibrates its probability for the window. That regression also
     takes in the seasons, recent counts, any `dataset.controls`, and the past year's ratio of observed to
     expected events, which follows changes in completeness. Counts and values get a straight line instead.
+    After the catalogue's end, which is not known to be quiet, it gives the training mean.
     """
 
     takes = ("table", "windows")
@@ -68,25 +70,28 @@ class Etas(Model, name="etas"):
             each: Triggering.of(samples.history, each, *settings, self.buffer_km) for each in index.groups
         }
         step_s = float(np.median(index.known_s - index.issue_s)) - getattr(samples, "lead_s", 0.0)
-        state = State(regions, target, step_s, *np.zeros((3, 1)))
+        state = State(regions, target, step_s, float(samples.y.mean()), *np.zeros((3, 1)))
         expected, columns = _terms(state, samples)
         if samples.target_kind != "binary":
             slope = max(0.0, np.mean((expected - expected.mean()) * samples.y) / (expected.var() or 1.0))
             line = np.array([samples.y.mean() - slope * expected.mean(), slope])
-            return State(regions, target, step_s, state.centre, state.spread, line)
+            return replace(state, weights=line)
         centre, spread = (
             columns.mean(axis=0),
             np.where(np.ptp(columns, axis=0) > 1e-9, columns.std(axis=0), np.inf),
         )
         weights = fit_logistic((columns - centre) / spread, samples.y, _RIDGE, _log_odds(expected))
-        return State(regions, target, step_s, centre, spread, weights)
+        return replace(state, centre=centre, spread=spread, weights=weights)
 
     def predict(self, state: State, samples: Samples) -> Forecast:
+        assert samples.history is not None
         expected, columns = _terms(state, samples)
+        covered = samples.index.issue_s <= samples.history.events().span_s[1]
         if samples.target_kind != "binary":
-            return Forecast(state.weights[0] + state.weights[1] * expected)
+            return Forecast(np.where(covered, state.weights[0] + state.weights[1] * expected, state.mean))
         scaled = np.clip((columns - state.centre) / state.spread, -8, 8)
-        return Forecast(np.clip(predict_logistic(state.weights, scaled, _log_odds(expected)), 1e-6, 1 - 1e-4))
+        chance = np.where(covered, predict_logistic(state.weights, scaled, _log_odds(expected)), state.mean)
+        return Forecast(np.clip(chance, 1e-6, 1 - 1e-4))
 
     def diagnostics(self, state: State) -> list[dict[str, Any]]:
         return [
@@ -126,7 +131,7 @@ class Etas(Model, name="etas"):
                     {
                         "group": region.name,
                         "min_magnitude": magnitude,
-                        "probability": np.mean(each > 0),
+                        "probability": (np.sum(each > 0) + 0.5) / (len(each) + 1),  # Never 0 or 1.
                         **quantiles,
                     }
                 )

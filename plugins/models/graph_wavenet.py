@@ -1,6 +1,5 @@
 """Graph WaveNet over a network of stations."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -18,6 +17,7 @@ from quakebench import (
     Samples,
     Series,
     UserError,
+    check_extra,
     replacing,
     require,
 )
@@ -110,6 +110,9 @@ class GraphWaveNet(SequenceModel, name="graph_wavenet"):
     """`auto` uses a CUDA GPU when there is one."""
 
     def check(self) -> None:
+        check_extra("torch", "torch", "Graph WaveNet (model=autoregression runs without it)")
+        if self.backend == "dgl":
+            check_extra("dgl", "dgl", "backend=dgl")
         if self.backend == "dgl" and self.device == "cuda":
             raise UserError(
                 "backend=dgl runs on the CPU, and device=cuda is set. Use backend=torch or device=auto."
@@ -192,8 +195,4 @@ class GraphWaveNet(SequenceModel, name="graph_wavenet"):
         }
 
     def _torch(self) -> Any:
-        torch = require("torch", "torch", "Graph WaveNet (model=autoregression runs without it)")
-        if self.backend == "dgl":
-            os.environ.setdefault("DGLBACKEND", "pytorch")
-            require("dgl", "dgl", "backend=dgl")
-        return torch
+        return require("torch", "torch", "Graph WaveNet")

@@ -41,8 +41,8 @@ class PeriodSampler(FixedStep):
         inside = [each.select(each.time_s >= start_s) for each in inside]
         if not any(map(len, inside)):
             raise UserError(
-                f"The catalogue has no earthquake in any region {when}. Check dataset.sites, which takes "
-                "{NAME:[LATITUDE,LONGITUDE]}, and dataset.radius_km."
+                f"The catalogue has no earthquake in any region {when}. Check the radius, and that the centre "
+                "has its latitude first: --center LAT,LON or dataset.sites={NAME:[LAT,LON]}."
             )
         if self.min_magnitude is not None and not any(len(each.above(self.min_magnitude)) for each in inside):
             largest = max(each.magnitude.max(initial=-np.inf) for each in inside)

@@ -20,8 +20,8 @@ from quakebench import (
     Positive,
     PositiveInt,
     UserError,
+    check_extra,
     duration_s,
-    require,
     unknown,
 )
 from quakebench.plugins.numerics.causal_modes import Increments
@@ -86,6 +86,8 @@ class Vmd(LearnedStep, name="vmd"):
     """The most readings to bridge. After a longer gap, `order` readings are not scored."""
 
     def check(self) -> None:
+        if self.backend == "vmdpy":
+            check_extra("vmdpy", "vmdpy", "backend=vmdpy")
         if self.drop and max(self.drop) >= self.n_modes:
             raise UserError(
                 f"drop={self.drop} names a mode beyond the last. Count from 0 to {self.n_modes - 1}."
@@ -175,7 +177,6 @@ class Vmd(LearnedStep, name="vmd"):
         settings = (self.n_modes, self.alpha, self.tau, self.dc, self.init, self.tol)
         if self.backend == "builtin":
             return vmd(signal, *settings, self.max_iterations, self.seed)
-        require("vmdpy", "vmdpy", "backend=vmdpy")
         try:
             return with_vmdpy(signal, *settings, self.seed)
         except ValueError as error:

@@ -9,7 +9,7 @@ from quakebench import UserError
 from quakebench.config.build import build
 from quakebench.config.compose import Composer
 from quakebench.config.groups import experiments
-from quakebench.config.overrides import as_pairs, parse
+from quakebench.config.overrides import as_pairs, parse, value_of
 from quakebench.core.cache import Cache
 from quakebench.core.registry import Registry
 
@@ -146,3 +146,12 @@ def test_python_values_arrive_unchanged(value):
 
 def test_a_path_is_text():
     assert parse("k", as_pairs({"k": [Path("a b/é.csv")]})["k"]).value() == ["a b/é.csv"]
+
+
+@pytest.mark.parametrize("name", ["Città di Castello", "<script>", "=1+1", "Sant'Elia (2)", "井"])
+def test_a_site_may_have_any_name(name):
+    sites = {name: [43.4, 12.2], "B": [1.0, 2.0]}
+    assert config("next_day", f"dataset.sites={{{name}:[43.4,12.2], B:[1,2]}}")["dataset"]["sites"] == sites
+    assert value_of("sites", as_pairs({"sites": sites})["sites"]) == sites
+    jobs, _ = Composer("next_day", [f"dataset.sites={{{name}:[1,2]}},{{B:[3,4]}}"], Registry.load()).every()
+    assert [list(job.config["dataset"]["sites"]) for job in jobs] == [[name], ["B"]]

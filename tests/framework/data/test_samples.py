@@ -50,3 +50,15 @@ def test_a_selection_of_samples_selects_just_them(chosen):
     index = index_of(10, groups="ab")
     assert Selection.of(index.select(np.array(chosen))).mask(index).tolist() == chosen
     assert index.find(index.select(np.array(chosen))).tolist() == np.flatnonzero(chosen).tolist()
+
+
+@given(*[st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 6)), unique=True)] * 2)
+def test_find_agrees_with_a_dictionary(here, there):
+    def index(keys):
+        times = np.array([time for _, time in keys], dtype=float)
+        return Index(np.array([group for group, _ in keys], dtype=str), times, times, times)
+
+    assert index(here).find(index(there)).tolist() == [
+        here.index(key) if key in here else -1 for key in there
+    ]
+    assert index(here).groups == list(dict.fromkeys(group for group, _ in here))
