@@ -9,11 +9,11 @@ from quakebench.kinds.evaluator import Evaluation, Metrics, Table, Verdict
 
 _HEADLINES: dict[Verdict | None, str] = {
     "inconclusive": "Inconclusive: these data are too few to tell.",
-    "no_skill": "No forecasting skill was found in the signals.",
+    "no_skill": "No forecasting skill was found.",
     "skill": "The forecasts show skill on data that the model had not seen.",
     None: "The run finished. No evaluator gave a verdict.",
 }
-_LEAKY = "This is not a real forecast: test data leak into it, so its scores are no evidence of skill."
+_LEAKY = "This is not a real forecast: later data leak into it, so its scores are no evidence of skill."
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,13 @@ def evaluate(results: Results) -> Findings:
         metrics = evaluations[-1].metrics | metrics
     fold_metrics = [study.scorer.score(each.samples, each.forecast) for each in results.outcome.predictions]
     evaluations += [Evaluation(tables=[_fold_table(results, fold_metrics)]), *_tuning(results)]
-    verdicts = {each.verdict for each in evaluations}
-    verdict = (
-        "inconclusive" if results.leaks else next(each for each in _HEADLINES if each in {*verdicts, None})
-    )
-    headline = _LEAKY if results.leaks else _HEADLINES[verdict]
+    whole = Evaluation.join(Evaluation(" ".join(leak.detail for leak in results.leaks)), *evaluations)
+    verdict = "inconclusive" if results.leaks else whole.verdict
+    headline = _LEAKY if results.leaks else whole.headline or _HEADLINES[verdict]
     if results.observations.synthetic:
         headline = f"Synthetic data. {headline}"
-    conclusions = [
-        " ".join(leak.detail for leak in results.leaks),
-        *(each.conclusion for each in evaluations),
-    ]
-    return Findings(
-        verdict, headline, [each for each in conclusions if each], metrics, fold_metrics, evaluations
-    )
+    conclusions = [each for each in whole.conclusion.split("\n\n") if each]
+    return Findings(verdict, headline, conclusions, metrics, fold_metrics, evaluations)
 
 
 def _diagnostics(role: str, outcome: Outcome, results: Results) -> Evaluation:

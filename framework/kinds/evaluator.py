@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from quakebench.core.results import Results
 
 Verdict: TypeAlias = Literal["skill", "no_skill", "inconclusive"]
+_BY_CAUTION: tuple[Verdict, ...] = ("inconclusive", "no_skill", "skill")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Evaluation:
     """What an evaluator found."""
 
     conclusion: str = ""
-    """A few plain sentences."""
+    """A few plain sentences. A blank line starts another paragraph."""
     verdict: Verdict | None = None
     """The run's verdict is the most cautious one that any evaluator gives."""
     metrics: Metrics = field(default_factory=dict)
@@ -78,6 +79,23 @@ class Evaluation:
     plots: Sequence[Plot] = ()
     files: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
     """Exports, by file name. Each function writes the path that it is given, under `files/` in the run's folder."""
+    headline: str = ""
+    """The verdict in one sentence. The report opens with the first one that goes with the run's verdict."""
+
+    @classmethod
+    def join(cls, *parts: "Evaluation") -> "Evaluation":
+        """Several as one, with a paragraph for each and the most cautious verdict."""
+        verdict = next((each for each in _BY_CAUTION if any(part.verdict == each for part in parts)), None)
+        return cls(
+            "\n\n".join(part.conclusion for part in parts if part.conclusion),
+            verdict,
+            {name: value for part in parts for name, value in part.metrics.items()},
+            {name: values for part in parts for name, values in part.sample_scores.items()},
+            [table for part in parts for table in part.tables],
+            [plot for part in parts for plot in part.plots],
+            {name: write for part in parts for name, write in part.files.items()},
+            next((part.headline for part in parts if part.verdict == verdict and part.headline), ""),
+        )
 
 
 class Evaluator(Plugin):

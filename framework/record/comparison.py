@@ -125,6 +125,11 @@ def _conclusion(runs: Sequence[RunResult], gains: dict[Any, Any]) -> str:
     if not clean:
         return "Every run here leaks, so none is evidence of skill." if all(run.leaks for run in runs) else ""
     best = max(clean, key=lambda run: gains[run.run_id].value)
-    relation = "beats" if gains[best.run_id].low > 0 else "does not clearly beat"
+    gain = gains[best.run_id]
+    relation = "beats" if gain.low > 0 else "does not clearly beat"
     among = f", once its being the best of {len(gains)} is allowed for" if len(gains) > 1 else ""
-    return f"Run {str(best.run_id)[:8]} {relation} the baseline{among}: {best.gain_name} is {gains[best.run_id]}."
+    said = f"Run {str(best.run_id)[:8]} {relation} the baseline{among}: {best.gain_name} is {gain}."
+    # A control, too little data or the study's own question may still stand in the way.
+    return (
+        f"{said} Its report still says: {best.headline}" if gain.low > 0 and best.verdict != "skill" else said
+    )

@@ -19,7 +19,7 @@ from quakebench.record.figures import render
 from quakebench.record.result import RunResult
 from quakebench.record.tables import cell, columns_of, write_csv
 
-MAX_ROWS_SHOWN = 40
+MAX_ROWS_SHOWN, MAX_ROWS_OPEN = 40, 16
 
 
 def write_report(result: RunResult, evaluations: Sequence[Evaluation], config_text: str) -> None:
@@ -37,8 +37,9 @@ def write_report(result: RunResult, evaluations: Sequence[Evaluation], config_te
     for name, write in (item for each in evaluations for item in each.files.items()):
         with replacing(result.folder / "files" / Path(name).name) as partial:
             write(partial)
-    parts = {"figures": figures, "tables": tables, "config": config_text, "max_rows": MAX_ROWS_SHOWN}
-    write_text(result.folder / "report.html", _page("report", result=result, **parts))
+    parts = {"figures": figures, "tables": tables, "config": config_text}
+    limits = {"max_rows": MAX_ROWS_SHOWN, "open_rows": MAX_ROWS_OPEN}
+    write_text(result.folder / "report.html", _page("report", result=result, **parts, **limits))
 
 
 def write_comparison(rankings: Sequence[Ranking], file: Path) -> None:

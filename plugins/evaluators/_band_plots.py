@@ -7,7 +7,8 @@ import numpy as np
 
 from quakebench import Floats, Forecast, Mask, Plot, to_datetime
 from quakebench.plugins.evaluators._days import Calendar, Flags
-from quakebench.plugins.preprocessors._network import outline, stations_of
+from quakebench.plugins.evaluators._drawing import legend_above, legend_beside
+from quakebench.plugins.preprocessors._network import label_of, outline, stations_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,12 +37,8 @@ def band_plot(calendar: Calendar, forecast: Forecast, flags: Flags) -> Plot:
         title: (timeline.time_s[start : start + _DETAIL_READINGS], lines[start : start + _DETAIL_READINGS])
         for title, start in starts.items()
     }
-    units = [
-        each.unit
-        for each in calendar.results.observations.series
-        if each.station == calendar.stations[station]
-    ]
-    unit = next(filter(None, units), "units of the record")
+    prepared = calendar.results.outcome.fitted[-1].prepare(calendar.results.observations).history.series
+    unit = next((each.unit for each in prepared if label_of(each) == label), "") or "units of the record"
     caption = (
         f"{label} after preprocessing, and the band from the least to the greatest forecast of each reading."
     )
@@ -76,7 +73,7 @@ def _draw_band(
     panels["all"].fill_between(
         dates, extremes[0, :, 2], extremes[1, :, 3], color="0.6", linewidth=0.3, label="band"
     )
-    panels["all"].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    legend_above(panels["all"])
     for title, (when_s, lines) in details.items():
         panels[title].fill_between(to_datetime(when_s), lines[:, 2], lines[:, 3], color="0.6", linewidth=0)
         panels[title].plot(to_datetime(when_s), lines[:, 0], color="C1", linewidth=0.8)
@@ -91,7 +88,7 @@ def _draw_days(
 ) -> None:
     axes = figure.subplots()
     styles = {
-        "planted": {"marker": "o", "markerfacecolor": "none", "color": "C2"},
+        "planted": {"marker": "o", "markerfacecolor": "none", "color": "0.4"},
         "anomalous": {"marker": "|", "color": "C0"},
     }
     for name, marked in marks.items():
@@ -112,4 +109,4 @@ def _draw_days(
         ylim=(len(stations) - 0.5, -0.5),
     )
     if axes.lines:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        legend_beside(axes)

@@ -67,11 +67,6 @@ def r2(observed: Floats, forecast: Floats) -> float | Undefined:
     return float(1 - np.mean((forecast - observed)[known] ** 2) / observed[known].var())
 
 
-def shown(value: float | Undefined) -> str:
-    """A score for a sentence or a title."""
-    return "undefined" if isinstance(value, Undefined) else f"{value:.2f}"
-
-
 def picked(results: Results, position: int = -1) -> Observations:
     """The observations with their slips, as one fold's pipeline picked them."""
     history = results.outcome.fitted[position].prepare(results.observations).history
@@ -107,6 +102,11 @@ def tested(results: Results, position: int, target: str, variance_only: bool = F
         pipeline = variant(results, position, target, variance_only)
         fitted = fit(pipeline, results.observations, fold, variant_context(results, position))
     return fitted.predict(results.observations, fold.test)
+
+
+def tested_curve(results: Results, target: str) -> Curve:
+    """The test forecasts of any target, over all folds."""
+    return Curve.of(*(tested(results, at, target) for at in range(len(results.folds))))
 
 
 def axis_label(results: Results, target: str) -> str:

@@ -10,7 +10,6 @@ from quakebench import (
     Context,
     Count,
     Duration,
-    Estimate,
     Evaluation,
     Floats,
     Forecast,
@@ -26,10 +25,12 @@ from quakebench import (
     duration_s,
     to_iso,
 )
+from quakebench.plugins.evaluators._accumulation import accumulation
 from quakebench.plugins.evaluators._band_plots import band_plot, days_plot
-from quakebench.plugins.evaluators._blocks import Block, BlockScorer
+from quakebench.plugins.evaluators._day_tables import day_tables, rule_record
 from quakebench.plugins.evaluators._days import Calendar, Flags, calibrated_flags, published_flags, with_band
-from quakebench.plugins.evaluators._lead_up import Statistic, accumulation, placebo_test
+from quakebench.plugins.evaluators._gains import Block, BlockScorer, forecasts_of
+from quakebench.plugins.evaluators._placebos import Statistic, placebo_test
 from quakebench.plugins.models._sequence import ENOUGH_DAYS, VALIDATION_SHARE
 
 
@@ -104,11 +105,9 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
     def gain_name(self, forecast: Forecast) -> str:
         return "mae_skill"
 
-    def gain(
-        self, samples: Samples, forecast: Forecast, rival: Forecast, context: Context, level: float = 0.95
-    ) -> Estimate | Undefined:
+    def gain_terms(self, samples: Samples, forecast: Forecast, rival: Forecast) -> Floats:
         own, theirs = (np.nansum(np.abs(each.values - samples.y), axis=1) for each in (forecast, rival))
-        return self.ratio(samples, theirs - own, theirs, context, level)
+        return np.c_[theirs - own, theirs]
 
     def evaluate(self, results: Results, context: Context) -> Evaluation:
         calendar = Calendar(results, self.min_magnitude, self.settling_days)
@@ -118,31 +117,34 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
             )
         band, quiet = with_band(results.samples, results.forecast, self.horizon), self._quiet(calendar)
         flags, metrics, rules = self._every_rule(calendar, quiet)
-        _, gains, comparisons = self.against_rivals(results, context)
-        placebos = placebo_test(
-            calendar, flags, self.statistic, _days(self.window), _days(self.aftershocks), self.significance
-        )
-        growth = accumulation(calendar, flags, _days(self.lead_up))
         metrics |= {
             "anomalous_days": flags.flagged.sum(),
             "shared_days": np.sum(flags.flagged.sum(axis=1) > 1),
         }
-        sentences = [
-            placebos.conclusion,
-            *self._sentences(calendar, flags, metrics),
-            f"One reading ahead: {comparisons}",
-        ]
-        return Evaluation(
-            " ".join(sentences),
-            placebos.verdict,
-            {**metrics, **placebos.metrics, **gains},
-            tables=[rules, *_day_tables(calendar, flags, quiet), *placebos.tables, *growth.tables],
-            plots=[
-                days_plot(calendar, flags),
-                *placebos.plots,
-                *growth.plots,
-                band_plot(calendar, band, flags),
-            ],
+        standing, coverage = self.standing(results, context), self.score(results.samples, band)["coverage"]
+        return Evaluation.join(
+            Evaluation(tables=[rules], plots=[days_plot(calendar, flags)]),
+            placebo_test(
+                calendar,
+                flags,
+                self.statistic,
+                _days(self.window),
+                _days(self.aftershocks),
+                self.significance,
+            ),
+            Evaluation(
+                self._conclusion(calendar, flags, metrics),
+                None,
+                metrics,
+                tables=day_tables(calendar, flags, quiet),
+            ),
+            accumulation(calendar, flags, _days(self.lead_up)),
+            Evaluation(
+                f"The forecasts' band holds {coverage:.0%} of the readings. Errors are of the next reading. "
+                f"{standing.conclusion}",
+                metrics=standing.metrics,
+                plots=[band_plot(calendar, band, flags)],
+            ),
         )
 
     def _quiet(self, calendar: Calendar) -> Mask:
@@ -156,11 +158,9 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
         """The model's flags by the chosen rule, and the record of each forecast under each rule."""
         results, period_s, rows = calendar.results, duration_s(self.period), []
         metrics: Metrics = {}
-        for role, forecast in {"model": results.forecast, **results.rivals}.items():
-            band, prefix = (
-                with_band(results.samples, forecast, self.horizon),
-                "" if role == "model" else f"{role}_",
-            )
+        for role, forecast in forecasts_of(results).items():
+            band = with_band(results.samples, forecast, self.horizon)
+            prefix = "" if role == "model" else f"{role}_"
             calibrated, validation_days = calibrated_flags(
                 calendar, role, period_s, self.margin, self.validation_share
             )
@@ -170,7 +170,7 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
             }
             scores = self.score(results.samples, band)
             for rule, flags in by_rule.items():
-                found = _record(calendar, flags, quiet)
+                found = rule_record(calendar, flags, quiet)
                 rows.append(
                     {
                         "forecast": role,
@@ -192,27 +192,25 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
         )
         return chosen, metrics, Table("rules", caption, rows)
 
-    def _sentences(self, calendar: Calendar, flags: Flags, metrics: Metrics) -> list[str]:
+    def _conclusion(self, calendar: Calendar, flags: Flags, metrics: Metrics) -> str:
         def percent(name: str) -> str:
             return "an unknown share" if isinstance(value := metrics[name], Undefined) else f"{value:.1%}"
 
-        other, n_channels = (
-            "published" if self.rule == "calibrated" else "calibrated",
-            len(calendar.results.samples.label_names),
-        )
+        other = "published" if self.rule == "calibrated" else "calibrated"
+        n_channels = len(calendar.results.samples.label_names)
         sentences = [
             f"The {self.rule} rule flags {percent('false_alarm_rate')} of quiet station-days, and the {other} rule "
-            f"{percent(f'{other}_false_alarm_rate')}. "
-            f"The band holds {calendar.results.score()['coverage']:.0%} of the readings."
+            f"{percent(f'{other}_false_alarm_rate')}."
         ]
         if calendar.earthquake is not None:
             names = [
                 name or "the station"
                 for name in np.array(calendar.stations)[flags.flagged[calendar.earthquake_day]]
             ]
+            when = to_iso(calendar.earthquake.time_s[0]).replace("T", " ")
             sentences.append(
                 f"The day of the magnitude {calendar.earthquake.magnitude[0]:.1f} earthquake of "
-                f"{to_iso(calendar.earthquake.time_s[0])} UTC is flagged at {', '.join(names) or 'no station'}"
+                f"{when} UTC is flagged at {', '.join(names) or 'no station'}"
                 + (", which is coseismic and no precursor." if names else ".")
             )
         if self.rule == "calibrated" and (days := cast(int, metrics["validation_days"])) < ENOUGH_DAYS:
@@ -224,73 +222,10 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
             sentences.append(f"It finds {percent('planted_found')} of the planted days.")
         if len(calendar.stations) == 1 < n_channels:
             sentences.append(
-                f"This is a single-station adaptation: the graph's nodes are its {n_channels} channels."
+                f"This is a single-station adaptation: its {n_channels} channels take the place of stations."
             )
-        return sentences
+        return " ".join(sentences)
 
 
 def _days(duration: str) -> int:
     return round(duration_s(duration) / DAY_S)
-
-
-def _share(flagged: Mask, among: Mask, reason: str) -> float | Undefined:
-    return float(flagged[among].mean()) if among.any() else Undefined(reason)
-
-
-def _record(calendar: Calendar, flags: Flags, quiet: Mask) -> Metrics:
-    """What a rule finds of what is known."""
-    record: Metrics = {
-        "false_alarm_rate": _share(flags.flagged, quiet & flags.scored, "no quiet day was scored")
-    }
-    if calendar.earthquake_day is not None:
-        record["coseismic_stations"] = int(flags.flagged[calendar.earthquake_day].sum())
-    planted: Floats = calendar.planted
-    if np.isfinite(planted).any():
-        for name, among in {"planted": planted >= 0, "steps": planted == 0, "bursts": planted == 1}.items():
-            record[f"{name}_found"] = _share(flags.flagged, among, "none was planted")
-    return record
-
-
-def _day_tables(calendar: Calendar, flags: Flags, quiet: Mask) -> list[Table]:
-    dates_s, shaken, at_once = (
-        calendar.timeline.dates_s,
-        calendar.shaken(calendar.timeline),
-        flags.flagged.sum(axis=1),
-    )
-    kinds = np.select(
-        [shaken, np.isfinite(calendar.planted), quiet],
-        ["coseismic", "planted", "quiet"],
-        "near the earthquake",
-    )
-    by_station = [
-        {
-            "station": name,
-            "days scored": int(flags.scored[:, at].sum()),
-            "anomalous days": int(flags.flagged[:, at].sum()),
-            "false_alarm_rate": _share(
-                flags.flagged[:, at], (quiet & flags.scored)[:, at], "no quiet day was scored"
-            ),
-        }
-        for at, name in enumerate(calendar.stations)
-    ]
-    days = [
-        {
-            "date": to_iso(dates_s[day]),
-            "station": calendar.stations[at],
-            "kind of day": kinds[day, at],
-            "score": flags.level[day, at],
-            "anomaly rate": flags.rate[day, at],
-            "stations flagged": at_once[day],
-        }
-        for day, at in zip(*np.nonzero(flags.flagged), strict=True)
-    ]
-    shared = [
-        {"date": to_iso(dates_s[day]), "stations": ", ".join(np.array(calendar.stations)[flags.flagged[day]])}
-        for day in np.flatnonzero(at_once > 1)
-    ]
-    tables = [
-        Table("by_station", "Each station's test days.", by_station),
-        Table("anomalous_days", "Every anomalous day (UTC). A score above 1 is anomalous.", days),
-        Table("shared_days", "Days that are anomalous at several stations.", shared),
-    ]
-    return [table for table in tables if table.rows]

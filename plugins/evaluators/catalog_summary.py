@@ -21,6 +21,7 @@ from quakebench import (
     Undefined,
     to_iso,
 )
+from quakebench.plugins.evaluators._drawing import legend_above
 from quakebench.plugins.numerics import magnitudes
 
 if TYPE_CHECKING:
@@ -122,11 +123,11 @@ def _draw(
     history.plot(years, magnitude, ".", markersize=2, alpha=0.5)
     if steps:
         history.stairs(steps, edges, baseline=None, color="C1", linewidth=2, zorder=3, label="Completeness")
-        history.legend(loc="lower left", bbox_to_anchor=(0, 1))
+        legend_above(history)
     history.set(xlabel="Year", ylabel="Magnitude")
     history.ticklabel_format(axis="x", useOffset=False)
     lower, counts = bins
     sizes.semilogy(lower, counts[::-1].cumsum()[::-1], "o", markersize=3, label="At or above")
     sizes.semilogy(lower[counts > 0], counts[counts > 0], "^", markersize=3, color="C2", label="In the bin")
-    sizes.set(xlabel="Magnitude", ylabel="Events")
-    sizes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    sizes.set(xlabel="Magnitude", ylabel="Number of events")
+    legend_above(sizes)

@@ -1,8 +1,6 @@
 """Scores for yes-or-no targets."""
 
-from collections.abc import Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,22 +12,19 @@ from quakebench import (
     Floats,
     Forecast,
     Metrics,
-    Plot,
     Results,
     Samples,
     Table,
     Undefined,
-    Verdict,
 )
-from quakebench.plugins.evaluators._blocks import BlockScorer
+from quakebench.plugins.evaluators._gains import MIN_BLOCKS, BlockScorer, forecasts_of
+from quakebench.plugins.evaluators._probability_plots import classification_plots
+from quakebench.plugins.evaluators._words import with_interval
 from quakebench.plugins.numerics import classification as scores
-from quakebench.plugins.numerics.bootstrap import interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from quakebench.plugins.numerics.bootstrap import interval, resampled_sums
 
 _LARGE_GAIN = 0.2
+_TOPIC = "the timing of earthquakes"
 _COUNTS = ("hits", "false_alarms", "misses", "correct_rejections")
 _NEED_EVENTS = ("mcc", "f1", "precision", "recall", "roc_auc", "average_precision")
 
@@ -70,50 +65,70 @@ class Classification(BlockScorer, name="classification"):
         return _unscorable(samples) or np.c_[log_gains(samples, forecast, rival), samples.y]
 
     def evaluate(self, results: Results, context: Context) -> Evaluation:
-        samples, outcomes = results.samples, _outcomes(results.samples, results.forecast)
-        counts = dict(zip(_COUNTS, outcomes.sum(axis=0), strict=True))
-        gain, metrics, comparisons = self.against_rivals(results, context)
-        metrics |= {**counts, "n_test_samples": len(samples), "n_test_events": samples.y.sum()}
-        values = results.score()
-        for name, draws in scores.confusion_scores(self.draws(samples, outcomes, context)).items():
-            if not isinstance(values[name], Undefined):
-                metrics[f"{name}_low"], metrics[f"{name}_high"] = interval(draws, 0.95)
-        conclusion = (
+        samples, forecasts, standing = results.samples, forecasts_of(results), self.standing(results, context)
+        outcomes, values = _outcomes(samples, results.forecast), results.score()
+        counts, ends = outcomes.sum(axis=0), self._intervals(samples, outcomes, values, context)
+        metrics = standing.metrics | dict(zip(_COUNTS, counts, strict=True))
+        metrics |= {"n_test_samples": len(samples), "n_test_events": samples.y.sum()}
+        for name, estimate in ends.items():
+            metrics |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        said = (
             f"Of {len(samples):,} test samples, {samples.y.sum():,.0f} had an earthquake. The model raised the alarm "
-            f"for {counts['hits']:,.0f} of them, and {counts['false_alarms']:,.0f} false alarms"
+            f"for {counts[0]:,.0f} of them, and {counts[1]:,.0f} false alarms."
         )
-        if "mcc_low" in metrics:
-            ends = f"{metrics['mcc_low']:.2f} to {metrics['mcc_high']:.2f}"
-            conclusion += f": MCC {values['mcc']:.2f} (95% interval {ends})"
-        rarer = min(len(np.unique(samples.index.issue_s[samples.y == value])) for value in (0, 1))
-        verdict: Verdict = "inconclusive"
-        if rarer < self.min_event_times:
-            comparisons += (
-                f" The rarer outcome has {rarer} test times, and a verdict needs {self.min_event_times}."
+        if "mcc" in ends:
+            said += f" Its MCC, which is 0 for chance and 1 at best, is {with_interval(ends['mcc'], style='z.2f')}."
+        said += f" {standing.conclusion}"
+        verdict, headline, gain = standing.verdict, standing.headline(_TOPIC), standing.gains["baseline"]
+        if (rarer := rarer_times(samples)) < self.min_event_times:
+            verdict, headline = (
+                "inconclusive",
+                "Inconclusive: too few test times have an earthquake, or have none.",
             )
+            said += f" The rarer outcome has {rarer} test times, and a verdict needs {self.min_event_times}."
         elif isinstance(gain, Estimate) and gain.low <= 0 and gain.value > _LARGE_GAIN:
-            comparisons += " That gain is large but uncertain, so more data are needed."
-        elif isinstance(gain, Estimate):
-            verdict = "skill" if gain.low > 0 else "no_skill"
-        forecasts = {"model": results.forecast, **results.rivals}
+            verdict = "inconclusive"
+            headline = (
+                "Inconclusive: the gain over the baseline is large but uncertain, so more data are needed."
+            )
         rows: list[dict[str, Any]] = [
-            {"forecast": role, **results.score(forecast)} for role, forecast in forecasts.items()
+            {"forecast": role, **results.score(each)} for role, each in forecasts.items()
         ]
         rows += [
-            {"forecast": f"model, {end} end", **{name: metrics.get(f"{name}_{end}") for name in values}}
+            {"forecast": f"model, {end} end", **{name: getattr(each, end) for name, each in ends.items()}}
             for end in ("low", "high")
+            if ends
         ]
         caption = (
             f"Scores on all test samples. 95% intervals resample {self.block} blocks across all regions."
         )
         return Evaluation(
-            f"{conclusion}. {comparisons}",
+            said,
             verdict,
             metrics,
             {"log_gain": log_gains(samples, results.forecast, results.baseline)},
             [Table("scores", caption, rows)],
-            [] if _unscorable(samples) else _plots(samples, forecasts, outcomes.sum(axis=0)),
+            [] if _unscorable(samples) else classification_plots(samples, forecasts, counts),
+            headline=headline,
         )
+
+    def _intervals(
+        self, samples: Samples, outcomes: Floats, values: Metrics, context: Context
+    ) -> dict[str, Estimate]:
+        """Of the alarms' scores that exist."""
+        if len(np.unique(blocks := self.blocks(samples))) < MIN_BLOCKS:
+            return {}
+        draws = scores.confusion_scores(resampled_sums(outcomes, blocks, self.n_draws, context.seed))
+        return {
+            name: Estimate(value, *interval(each, 0.95))
+            for name, each in draws.items()
+            if not isinstance(value := values[name], Undefined)
+        }
+
+
+def rarer_times(samples: Samples) -> int:
+    """At how many distinct times the rarer outcome occurs."""
+    return min(len(np.unique(samples.index.issue_s[samples.y == value])) for value in (0, 1))
 
 
 def _outcomes(samples: Samples, forecast: Forecast) -> Floats:
@@ -123,10 +138,9 @@ def _outcomes(samples: Samples, forecast: Forecast) -> Floats:
 
 def log_gains(samples: Samples, forecast: Forecast, rival: Forecast) -> Floats:
     """Each sample's log score less the rival's."""
+    own, theirs = (scores.log_scores(samples.y > 0, each.values) for each in (forecast, rival))
     with np.errstate(invalid="ignore"):
-        return scores.log_scores(samples.y > 0, forecast.values) - scores.log_scores(
-            samples.y > 0, rival.values
-        )
+        return own - theirs
 
 
 def _unscorable(samples: Samples) -> Undefined | None:
@@ -136,61 +150,3 @@ def _unscorable(samples: Samples) -> Undefined | None:
             f"{events} of the {len(samples)} test samples have an event, and each outcome must occur twice"
         )
     return None
-
-
-def _plots(samples: Samples, forecasts: Mapping[str, Forecast], counts: Floats) -> list[Plot]:
-    event = samples.y > 0
-    curves = {role: scores.curves(event, forecast.values) for role, forecast in forecasts.items()}
-    reliability = {role: scores.reliability(event, forecast.values) for role, forecast in forecasts.items()}
-    return [
-        Plot(
-            "curves",
-            "ROC and precision-recall curves on all test samples. A forecast without skill follows the dotted line.",
-            partial(_draw_curves, curves, float(event.mean())),
-        ),
-        Plot(
-            "confusion",
-            "The model's alarms against what happened, and whether probabilities match the frequencies that followed.",
-            partial(_draw_confusion, counts.reshape(2, 2), reliability),
-        ),
-    ]
-
-
-def _draw_curves(curves: Mapping[str, tuple[Floats, Floats, Floats]], rate: float, figure: "Figure") -> None:
-    roc, precise = figure.subplots(1, 2)
-    draw_roc(curves, roc)
-    for _, recall, precision in curves.values():
-        precise.step([0, *recall], [precision[0], *precision], where="pre")
-    precise.axhline(rate, linestyle=":", color="0.4")
-    precise.set(xlabel="Recall", ylabel="Precision", title="Precision and recall", ylim=(0, 1.02))
-
-
-def draw_roc(curves: Mapping[str, tuple[Floats, Floats, Floats]], axes: "Axes") -> None:
-    """One ROC curve for each forecast."""
-    for role, (false_alarm_rate, recall, _) in curves.items():
-        axes.plot([0, *false_alarm_rate], [0, *recall], label=role)
-    axes.plot([0, 1], [0, 1], ":", color="0.4")
-    axes.set(xlabel="False-alarm rate", ylabel="Hit rate", title="ROC")
-    axes.legend(loc="lower right")
-
-
-def _draw_confusion(
-    matrix: Floats, reliability: Mapping[str, tuple[Floats, Floats]], figure: "Figure"
-) -> None:
-    grid, reliable = figure.subplots(1, 2)
-    grid.imshow(matrix**0.5, cmap="Blues", vmin=0, vmax=2 * matrix.max() ** 0.5)
-    for (row, column), count in np.ndenumerate(matrix):
-        grid.text(column, row, f"{count:,.0f}", ha="center", va="center", fontsize=12)
-    grid.set_xticks([0, 1], ["earthquake", "none"])
-    grid.set_yticks([0, 1], ["alarm", "none"])
-    grid.set(xlabel="Observed", ylabel="Forecast", title="Confusion matrix")
-    draw_reliability(reliability, reliable)
-
-
-def draw_reliability(reliability: Mapping[str, tuple[Floats, Floats]], axes: "Axes") -> None:
-    """Observed frequency against probability, for each forecast."""
-    for role, (forecast, observed) in reliability.items():
-        axes.plot(forecast, observed, "o-", markersize=4, label=role)
-    axes.axline((0, 0), slope=1, linestyle=":", color="0.4")
-    axes.set(xlabel="Forecast probability", ylabel="Observed frequency", title="Reliability")
-    axes.legend()

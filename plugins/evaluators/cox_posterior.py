@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from quakebench import Context, Evaluation, Evaluator, Floats, Metrics, Plot, Results, Table
-from quakebench.plugins.evaluators._rate_results import Basemap, Tested
+from quakebench.plugins.evaluators._basemap import RATE_LABEL, Basemap
+from quakebench.plugins.evaluators._rate_results import Tested
 from quakebench.plugins.models._components import CoxFit
 from quakebench.plugins.numerics.grid import Grid
 
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PANELS = {
-    "intensity": ("Intensity", "log10 of events per km² and year", "YlOrRd"),
-    "log_intensity_sd": ("Its uncertainty", "Standard deviation of log intensity", "Purples"),
+    "intensity": ("Intensity", RATE_LABEL, "viridis"),
+    "log_intensity_sd": ("Uncertainty of the intensity", "Standard deviation of log intensity", "cividis_r"),
     "field": ("Field", "Posterior mean, in log intensity", "RdBu_r"),
-    "field_sd": ("Its uncertainty", "Standard deviation of the field", "Purples"),
+    "field_sd": ("Uncertainty of the field", "Standard deviation of log intensity", "cividis_r"),
 }
 
 
@@ -57,8 +58,7 @@ class CoxPosterior(Evaluator, name="cox_posterior"):
             partial(_draw, basemap, maps),
             basemap.size_in(2, len(maps) // 2),
         )
-        name = f"posterior{'_declustered' * tested.bins.declustered}{'_synthetic' * results.observations.synthetic}.npz"
-        files = {name: partial(_write, cox, grid)}
+        files = {f"posterior{tested.mark}.npz": partial(_write, cox, grid)}
         return Evaluation(
             _words(cox),
             metrics=metrics,

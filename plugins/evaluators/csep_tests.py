@@ -29,6 +29,16 @@ if TYPE_CHECKING:
 
 LEVEL = 0.05
 _SIMULATED = ("M", "S", "L", "CL", "binary S", "binary CL")
+_JUDGES = {
+    "N": "the number of events",
+    "NB N": "the number, allowing for clusters",
+    "M": "the magnitudes",
+    "S": "the places",
+    "L": "number, places and magnitudes",
+    "CL": "places and magnitudes",
+    "binary S": "which cells have events",
+    "binary CL": "which cells and magnitudes have events",
+}
 
 
 class CsepTests(Evaluator, name="csep_tests"):
@@ -68,7 +78,7 @@ class CsepTests(Evaluator, name="csep_tests"):
                 _row(name, test.observed, test.quantile, LEVEL)
                 | {"simulated from": test.low, "to": test.high}
             )
-        rejecting = [str(row["test"]) for row in rows if row["result"] == "rejected"]
+        rejecting = [f"{row['test']} ({row['judges']})" for row in rows if row["result"] == "rejected"]
         said = f"The forecast expected {expected:.1f} {tested.bins.label}, and {observed:,} occurred. " + (
             f"Of {len(rows)} CSEP tests at the 5% level, these reject it: {', '.join(rejecting)}."
             if rejecting
@@ -116,7 +126,14 @@ def _key(name: str) -> str:
 
 def _row(name: str, statistic: float, quantile: float, limit: float) -> dict[str, object]:
     result = "rejected" if quantile < limit else "consistent"
-    return {"test": name, "statistic": statistic, "quantile": quantile, "limit": limit, "result": result}
+    return {
+        "test": name,
+        "judges": _JUDGES[name],
+        "statistic": statistic,
+        "quantile": quantile,
+        "limit": limit,
+        "result": result,
+    }
 
 
 def _draw(
@@ -130,7 +147,13 @@ def _draw(
     names, quantiles, limits = ([row[key] for row in rows] for key in ("test", "quantile", "limit"))
     tests.scatter(limits, names, 200, "0.3", marker="|")
     tests.scatter(quantiles, names, color=["C1" if row["result"] == "rejected" else "C0" for row in rows])
-    tests.set(xlabel="Quantile", xlim=(-0.03, 1.03), ylim=(len(rows) - 0.5, -0.5), title="Consistency tests")
+    tests.set(
+        xlabel="Quantile",
+        ylabel="Test",
+        xlim=(-0.03, 1.03),
+        ylim=(len(rows) - 0.5, -0.5),
+        title="Consistency tests",
+    )
     sizes.semilogy(magnitudes, expected, label="forecast")
     sizes.plot(magnitudes[observed > 0], observed[observed > 0], "o", markersize=3, label="observed")
     sizes.set(xlabel="Magnitude", ylabel="Events of this magnitude or more", title="Magnitudes")

@@ -16,7 +16,9 @@ from quakebench import (
     Table,
     Undefined,
 )
-from quakebench.plugins.evaluators._blocks import as_metrics
+from quakebench.plugins.evaluators._drawing import draw_intervals
+from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._words import gain_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +53,7 @@ class EachSignal(Evaluator, name="each_signal"):
         rows = [
             {"signal": name, **gain.metrics(metric), "skill": name in found} for name, gain in known.items()
         ]
-        plot = Plot("each_signal", caption, partial(_draw, known, metric), (8, 1 + 0.3 * len(known)))
+        plot = Plot("each_signal", caption, partial(_draw, known, metric), (8, 1.2 + 0.3 * len(known)))
         return Evaluation(
             conclusion, metrics=metrics, tables=[Table("each_signal", caption, rows)], plots=[plot]
         )
@@ -62,12 +64,4 @@ def _only(name: str, channel: Channel) -> Channel | None:
 
 
 def _draw(gains: Mapping[str, Estimate], metric: str, figure: "Figure") -> None:
-    axes = figure.subplots()
-    for row, gain in enumerate(gains.values()):
-        axes.plot([gain.low, gain.high], [row, row], color="C0")
-        axes.plot(gain.value, row, "o", color="C0")
-    axes.axvline(0, linestyle=":", color="0.4")
-    axes.set_yticks(range(len(gains)), list(gains))
-    axes.set(
-        xlabel=metric + (" (nats per event)" if metric == "info_gain" else ""), ylim=(len(gains) - 0.5, -0.5)
-    )
+    draw_intervals(figure.subplots(), gains, gain_label(metric), "Signal")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from quakebench import Context, Count, Evaluation, Evaluator, Metrics, Results, Share, Undefined
+from quakebench.plugins.evaluators._words import period_name
 
 
 class EventCoverage(Evaluator, name="event_coverage"):
@@ -24,8 +25,7 @@ class EventCoverage(Evaluator, name="event_coverage"):
         times, period = np.unique(samples.index.issue_s[known], return_inverse=True)
         counts = np.bincount(period, samples.labels["count"][known])
         active, share = int(np.count_nonzero(counts)), float(counts.max() / max(counts.sum(), 1))
-        days = round(float(np.median(samples.index.known_s - samples.index.issue_s)) / 86400)
-        unit = {1: "day", 7: "week", 30: "month", 31: "month"}.get(days, "period")
+        unit = period_name(samples)
         conclusion = (
             f"{active:,} of the {len(times):,} {unit}s have an earthquake. The busiest, from "
             f"{samples.index.when(times[counts.argmax()])}, holds {share:.0%} of all {counts.sum():,.0f}."
@@ -41,4 +41,5 @@ class EventCoverage(Evaluator, name="event_coverage"):
             "periods_with_events": active,
             "largest_period_share": share,
         }
-        return Evaluation(conclusion, "inconclusive" if sparse else None, metrics)
+        headline = f"Inconclusive: the earthquakes fall in too few {unit}s to tell." if sparse else ""
+        return Evaluation(conclusion, "inconclusive" if sparse else None, metrics, headline=headline)

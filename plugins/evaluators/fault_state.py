@@ -15,9 +15,10 @@ from quakebench.plugins.evaluators._lab_results import (
     axis_label,
     has_target,
     picked,
-    shown,
     tested,
+    tested_curve,
 )
+from quakebench.plugins.evaluators._words import shown
 from quakebench.plugins.numerics.loops import Loop, mean_loops
 
 if TYPE_CHECKING:
@@ -60,13 +61,14 @@ class FaultState(Evaluator, name="fault_state"):
         metrics: Metrics = {}
         rows, plots, scores = [], [], []
         for target in context.track("Fault state", wanted):
-            curve = Curve.of(*(tested(results, at, target) for at in range(len(results.folds))))
+            curve = tested_curve(results, target)
             alone = _from_power(results, target, slips)
             rows.append(
                 {"target": target, "r2": curve.r2} | ({"variance only r2": alone.curve.r2} if alone else {})
             )
             scores.append(
-                f"{shown(curve.r2)}{f' ({shown(alone.curve.r2)})' if alone else ''} for {WORDS[target]}"
+                f"For {WORDS[target]}, R2 is {shown(curve.r2)} from all features"
+                + (f" and {shown(alone.curve.r2)} from acoustic power alone." if alone else ".")
             )
             if target in STATES:
                 metrics[f"{target}_r2"] = curve.r2
@@ -75,7 +77,8 @@ class FaultState(Evaluator, name="fault_state"):
                 metrics |= {"variance_only_r2": alone.curve.r2} if target == own else {}
             until_s = curve.time_s[0] + SHOWN_CYCLES * float(np.diff(slips.start_s).mean())
             caption = f"{WORDS[target].capitalize()} in the first test cycles. R2 is for all test data." + (
-                " Right: the model of acoustic power alone, on the mean observed loop with half a standard deviation."
+                " Right: estimates from acoustic power alone (dots), and the mean observed loop with half a standard "
+                "deviation."
                 if alone
                 else ""
             )
@@ -84,14 +87,11 @@ class FaultState(Evaluator, name="fault_state"):
                     target,
                     caption,
                     partial(_draw, curve, alone, axis_label(results, target), until_s),
-                    (9, 3.2),
+                    (9, 3.4),
                 )
             )
-        aside = " (and from acoustic power alone)" if "variance_only_r2" in metrics else ""
         table = Table("fault_state", "Test scores from all features, and from acoustic power alone.", rows)
-        return Evaluation(
-            f"R2 from all features{aside} is {', '.join(scores)}.", None, metrics, tables=[table], plots=plots
-        )
+        return Evaluation(" ".join(scores), None, metrics, tables=[table], plots=plots)
 
 
 def _from_power(results: Results, target: str, slips: Slips) -> _Power | None:
@@ -118,7 +118,7 @@ def _draw(curve: Curve, alone: _Power | None, label: str, until_s: float, figure
     series.plot(curve.time_s[early], curve.observed[early], "C1--", linewidth=0.9, label="observed")
     series.set(xlabel="Time (s)", ylabel=label)
     series.set_title(f"All features: R2 {shown(curve.r2)}", loc="left")
-    series.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, columnspacing=1)
+    figure.legend(loc="outside lower left", ncols=2)
     if alone:
         _draw_loop(alone, more[0], figure)
 
@@ -133,7 +133,7 @@ def _draw_loop(alone: _Power, axes: "Axes", figure: "Figure") -> None:
         )
         axes.plot(loop.x, loop.y, "C1--", linewidth=1)
     axes.set(
-        xlabel=f"Acoustic power: {alone.name[:30]}",
+        xlabel=f"Acoustic power: {alone.name[:20]} (record's units)",
         xscale="log" if 0 < 20 * np.nanmin(alone.power) < np.nanmax(alone.power) else "linear",
     )
     axes.set_title(f"Acoustic power alone: R2 {shown(alone.curve.r2)}", loc="left")

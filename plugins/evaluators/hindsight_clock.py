@@ -1,7 +1,8 @@
 """A clock without the delay of picking."""
 
 from quakebench import Context, Evaluation, Evaluator, Forecast, Metrics, Results, fit
-from quakebench.plugins.evaluators._blocks import as_metrics, comparison
+from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._words import comparison
 
 
 class HindsightClock(Evaluator, name="hindsight_clock"):
@@ -26,10 +27,8 @@ class HindsightClock(Evaluator, name="hindsight_clock"):
             )
             parts.append(clock.forecast.select(clock.samples.index.find(own.samples.index)))
         forecast = Forecast.join(parts)
-        name, gain = (
-            study.scorer.gain_name(forecast),
-            study.scorer.gain(results.samples, results.forecast, forecast, context),
-        )
+        name = study.scorer.gain_name(forecast)
+        gain = study.scorer.gain(results.samples, results.forecast, forecast, context)
         metrics: Metrics = {f"hindsight_clock_{key}": value for key, value in results.score(forecast).items()}
         metrics |= as_metrics(f"{name}_over_hindsight_clock", gain)
         return Evaluation(comparison("a clock that knows of each slip at once", name, gain), None, metrics)

@@ -19,6 +19,8 @@ from quakebench import (
     Table,
     Undefined,
 )
+from quakebench.plugins.evaluators._drawing import draw_bars
+from quakebench.plugins.evaluators._words import metric_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,8 +58,10 @@ class Importance(Evaluator, name="importance"):
         rows = [
             {"feature": names[at], **{key: float(each[at]) for key, each in columns.items()}} for at in order
         ]
-        objective = results.study.scorer.objective
-        caption = f"Feature importance. On test data, it is how much {objective} worsens when the feature is shuffled."
+        objective = metric_name(results.study.scorer.objective)
+        caption = (
+            f"A feature's importance on test data is how much the {objective} worsens when it is shuffled."
+        )
         shown = rows[:MAX_SHOWN]
         plot = Plot("importance", caption, partial(_draw, shown, objective), (8, 1.1 + 0.19 * len(shown)))
         return Evaluation(tables=[Table("importance", caption, rows)], plots=[plot])
@@ -68,26 +72,21 @@ class Importance(Evaluator, name="importance"):
         rows = prepared.inputs.index.find(results.outcome.predictions[position].samples.index)
         inputs = prepared.inputs.select(np.sort(rng.permutation(rows)[: self.max_samples]))
 
+        sign = 1 if scorer.goals[scorer.objective] == "min" else -1
+
         def loss(samples: Samples) -> float:
             index, forecast = fitted.forecast(prepared, samples)
             kept = samples if index is samples.index else samples.select(samples.index.find(index))
             value = scorer.score(kept, forecast)[scorer.objective]
-            return (
-                np.nan
-                if isinstance(value, Undefined)
-                else value
-                if scorer.goals[scorer.objective] == "min"
-                else -value
-            )
+            return np.nan if isinstance(value, Undefined) else sign * value
 
         def with_shuffled(column: int) -> Samples:
             features = inputs.features.copy()
             features[:, column] = rng.permutation(features[:, column])
             return inputs.with_features(features)
 
-        return np.array([loss(with_shuffled(column)) for column in range(len(fitted.feature_names))]) - loss(
-            inputs
-        )
+        shuffled = [loss(with_shuffled(column)) for column in range(len(fitted.feature_names))]
+        return np.array(shuffled) - loss(inputs)
 
 
 def _own_weights(fitted: Fitted) -> Floats | None:
@@ -104,15 +103,11 @@ def _own_weights(fitted: Fitted) -> Floats | None:
 
 def _draw(rows: Sequence[dict[str, Any]], objective: str, figure: "Figure") -> None:
     labels = {
-        "test importance": f"Change in test {objective} when shuffled",
+        "test importance": f"Worsening of the test {objective} when shuffled",
         "model weight": "Share of the model's weight",
     }
     keys = [key for key in reversed(labels) if key in rows[0]]
     panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
     for axes, key in zip(panels, keys, strict=True):
-        axes.barh(
-            range(len(rows)), [row[key] for row in rows], tick_label=[row["feature"][:40] for row in rows]
-        )
-        axes.set(xlabel=labels[key])
-        axes.locator_params(axis="x", nbins=5)
-    panels[0].invert_yaxis()
+        draw_bars(axes, {row["feature"]: row[key] for row in rows}, labels[key], "Feature")
+        axes.label_outer()

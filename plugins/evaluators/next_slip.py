@@ -21,6 +21,7 @@ from quakebench import (
     out_of_fold,
 )
 from quakebench.plugins.datasets._lab import Slips
+from quakebench.plugins.evaluators._drawing import draw_bars, legend_above
 from quakebench.plugins.evaluators._lab_results import (
     Curve,
     acoustic_power,
@@ -28,7 +29,6 @@ from quakebench.plugins.evaluators._lab_results import (
     amplitudes,
     picked,
     r2,
-    shown,
     slip_times,
     tested,
     time_targets,
@@ -36,6 +36,7 @@ from quakebench.plugins.evaluators._lab_results import (
     variant,
     variant_context,
 )
+from quakebench.plugins.evaluators._words import shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -213,7 +214,5 @@ def _draw(
     sizes.plot(start_s, observed, "C1o", fillstyle="none", label="observed")
     sizes.plot(start_s, forecast, "C0s", fillstyle="none", label="forecast")
     sizes.set(xlabel="Start of the slip (s)", ylabel="Amplitude (signal's units)")
-    sizes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
-    weights.barh(list(shares), list(shares.values()))
-    weights.invert_yaxis()
-    weights.set(xlabel="Share of the trees' gain")
+    legend_above(sizes)
+    draw_bars(weights, shares, "Share of the trees' gain", "Input")

@@ -19,6 +19,7 @@ from quakebench import (
     UserError,
     fit,
 )
+from quakebench.plugins.evaluators._drawing import legend_above
 from quakebench.plugins.models._cox import CoxSettings
 
 if TYPE_CHECKING:
@@ -106,10 +107,14 @@ def _row(results: Results, model: CoxSettings, components: Sequence[str], contex
 
 def _draw(rows: Sequence[Mapping[str, Any]], figure: "Figure") -> None:
     axes = figure.subplots()
-    for label, wanted in (("with the field", True), ("without", False)):
+    for label, wanted, marker in (("with the field", True, "o"), ("without", False, "^")):
         shown = [row for row in rows if ("field" in row["components"].split(" + ")) == wanted]
         axes.scatter(
-            [row["dic_above_best"] for row in shown], [row["spatial_gain"] for row in shown], 18, label=label
+            [row["dic_above_best"] for row in shown],
+            [row["spatial_gain"] for row in shown],
+            18,
+            marker=marker,
+            label=label,
         )
-    axes.set(xlabel="DIC above the best (training data)", ylabel="Held-out spatial gain (nats an event)")
-    axes.legend()
+    axes.set(xlabel="DIC above the best (training data)", ylabel="Held-out spatial gain (nats per event)")
+    legend_above(axes)

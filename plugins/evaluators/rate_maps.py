@@ -26,7 +26,8 @@ from quakebench import (
     to_iso,
     to_seconds,
 )
-from quakebench.plugins.evaluators._rate_results import Basemap, Tested
+from quakebench.plugins.evaluators._basemap import RATE_LABEL, Basemap
+from quakebench.plugins.evaluators._rate_results import Tested
 from quakebench.plugins.models._csep_format import write_forecast
 from quakebench.plugins.models._rate_map import RateMap
 
@@ -57,12 +58,11 @@ class RateMaps(Evaluator, name="rate_maps"):
         tested, observations = Tested(results), results.observations
         bins, last, counts = tested.bins, tested.maps()[-1], tested.expected()
         basemap = Basemap(bins.grid, observations.covariates, tested.events)
-        mark = "_declustered" * bins.declustered + "_synthetic" * observations.synthetic
         annual = counts.sum(axis=1) / tested.samples.years.sum()
         plots = [_map("forecast", f"The tested forecast of {bins.label}.", basemap, annual, bins.label)]
         files: dict[str, Callable[[Path], None]] = {}
         if self.export:
-            files[f"forecast{mark}.dat"] = partial(write_forecast, counts, last)
+            files[f"forecast{tested.mark}.dat"] = partial(write_forecast, counts, last)
         metrics: Metrics = {
             **last.settings,
             **{f"weight_{name}": each for name, each in last.weights.items()},
@@ -71,7 +71,7 @@ class RateMaps(Evaluator, name="rate_maps"):
         if self.period:
             start_s, end_s = map(to_seconds, self.period)
             future, trained_until_s = _refitted(results, start_s, context)
-            counts, name = future.expected((end_s - start_s) / YEAR_S), f"future{mark}.dat"
+            counts, name = future.expected((end_s - start_s) / YEAR_S), f"future{tested.mark}.dat"
             files[name], metrics["n_expected_future"] = partial(write_forecast, counts, future), counts.sum()
             when = f"{to_iso(start_s)} to {to_iso(end_s)}"
             said += (
@@ -108,7 +108,7 @@ def _made_of(rates: RateMap) -> str:
         said = f"The ensemble's weights, from training data, are: {weights}."
     if law := rates.settings:
         said += (
-            f" Its total comes from {law['events_counted']:,.0f} events of M >= "
+            f" The forecast's total comes from {law['events_counted']:,.0f} events of M >= "
             f"{law['counted_from']:g}, and its magnitudes have b = {law['b_value']:.2f} "
             f"and a corner at M{law['corner_magnitude']:.1f}."
         )
@@ -121,6 +121,6 @@ def _map(name: str, caption: str, basemap: Basemap, annual: Floats, label: str) 
 
     def draw(figure: "Figure") -> None:
         title = f"Forecast of {label}"
-        basemap.draw(figure.subplots(), values, title, "log10 of events per km² and year", cmap="YlOrRd")
+        basemap.draw(figure.subplots(), values, title, RATE_LABEL)
 
     return Plot(name, caption, draw, basemap.size_in(1, 1))

@@ -9,7 +9,6 @@ import numpy as np
 from quakebench import (
     Context,
     Count,
-    Estimate,
     Evaluation,
     Floats,
     Forecast,
@@ -19,14 +18,21 @@ from quakebench import (
     Samples,
     Table,
     Undefined,
-    Verdict,
     to_datetime,
 )
-from quakebench.plugins.evaluators._blocks import Block, BlockScorer
+from quakebench.plugins.evaluators._drawing import draw_against, draw_lines, legend_above, marker_size
+from quakebench.plugins.evaluators._gains import Block, BlockScorer, forecasts_of
+from quakebench.plugins.evaluators._words import period_name, shown
 from quakebench.plugins.numerics.regression import is_constant, negative_binomial_log_scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_TOPICS = {
+    "count": "the number of earthquakes",
+    "mean_magnitude": "the mean magnitude",
+    "time_to_end": "the time to the end of slip",
+}
 
 
 class Regression(BlockScorer, name="regression"):
@@ -91,45 +97,43 @@ class Regression(BlockScorer, name="regression"):
         return np.c_[_log_scores(samples, forecast) - _log_scores(samples, rival), samples.y]
 
     def evaluate(self, results: Results, context: Context) -> Evaluation:
-        samples, values = results.samples, results.score()
-        gain, metrics, comparisons = self.against_rivals(results, context)
-        mse, spread = (
-            float(np.mean((results.forecast.values - samples.y) ** 2)),
-            np.nanmax(results.all_samples.y) - np.nanmin(results.all_samples.y),
+        samples, values, standing = results.samples, results.score(), self.standing(results, context)
+        forecasts, metrics = forecasts_of(results), standing.metrics | {"n_test_samples": len(samples)}
+        mse, baseline_mse = (
+            np.mean((each.values - samples.y) ** 2) for each in (results.forecast, results.baseline)
         )
-        metrics["n_test_samples"] = len(samples)
-        if spread:
+        if spread := np.nanmax(results.all_samples.y) - np.nanmin(results.all_samples.y):
             metrics |= {"scaled_mse": mse / spread**2, "scaled_rmse": mse**0.5 / spread}
-        if results.forecast.dispersion is not None and (
-            baseline := np.mean((results.baseline.values - samples.y) ** 2)
-        ):
-            metrics["mse_skill"] = 1 - mse / baseline
+        if results.forecast.dispersion is not None and baseline_mse:
+            metrics["mse_skill"] = 1 - mse / baseline_mse
         lead, error = values[self.lead], "rmse" if self.lead == "r" else "mae"
-        shown_lead = f"undefined, because {lead.reason}," if isinstance(lead, Undefined) else f"{lead:z.2f}"
-        target = samples.target.replace("_", " ")
-        conclusion = (
-            f"On {len(samples):,} test samples of {target}, {self.lead.upper()} is {shown_lead} and "
-            f"{error.upper()} is {values[error]:.3g}. {comparisons}"
+        why = f", because {lead.reason}," if isinstance(lead, Undefined) else ""
+        topic = _TOPICS.get(samples.target, f"the {samples.target.replace('_', ' ')}")
+        said = (
+            f"On {len(samples):,} test samples of {topic}, {self.lead.upper()} is {shown(lead)}{why} and "
+            f"{error.upper()} is {values[error]:.3g}. {standing.conclusion}"
         )
-        verdict: Verdict = "inconclusive"
+        verdict, headline = standing.verdict, standing.headline(topic)
         if len(samples) < self.min_samples:
-            conclusion += f" A verdict needs {self.min_samples} test samples."
-        elif isinstance(gain, Estimate):
-            verdict = "skill" if gain.low > 0 else "no_skill"
-        forecasts = {"model": results.forecast, **results.rivals}
+            verdict, headline = "inconclusive", "Inconclusive: there are too few test samples to tell."
+            said += f" A verdict needs {self.min_samples} test samples."
         rows = [{"forecast": role, **results.score(forecast)} for role, forecast in forecasts.items()]
-        shown = {role: forecasts[role].values for role in ("model", "baseline")}
-        plot = Plot(
-            "observed",
-            f"Observed and forecast {target} on test data.",
-            partial(_draw, samples, shown, target),
+        quantity = (
+            f"earthquakes a {period_name(samples)}"
+            if samples.target == "count"
+            else topic.removeprefix("the ")
         )
+        draw = partial(
+            _draw, samples, {role: forecasts[role].values for role in ("model", "baseline")}, quantity
+        )
+        caption = f"Observed and forecast {quantity} on test data. The dotted line is a perfect forecast."
         return Evaluation(
-            conclusion,
+            said,
             verdict,
             metrics,
             tables=[Table("scores", "Scores on all test samples.", rows)],
-            plots=[plot] if self.figure else [],
+            plots=[Plot("observed", caption, draw)] if self.figure else [],
+            headline=headline,
         )
 
 
@@ -138,16 +142,14 @@ def _log_scores(samples: Samples, forecast: Forecast) -> Floats:
     return negative_binomial_log_scores(samples.y, forecast.values, forecast.dispersion)
 
 
-def _draw(samples: Samples, forecasts: Mapping[str, Floats], target: str, figure: "Figure") -> None:
+def _draw(samples: Samples, forecasts: Mapping[str, Floats], quantity: str, figure: "Figure") -> None:
     series, scatter = figure.subplots(1, 2, width_ratios=(5, 3))
     index, order = samples.index, np.argsort(samples.index.issue_s, kind="stable")
     times = index.issue_s[order] if index.elapsed else to_datetime(index.issue_s[order])
-    size = 3.5 if len(samples) < 400 else 1
-    series.plot(times, samples.y[order], "o", color="0.2", markersize=size, label="observed")
-    for role, values in forecasts.items():
-        series.plot(times, values[order], linewidth=1, label=role)
-    series.set(xlabel="Time (s)" if index.elapsed else "Issue time (UTC)", ylabel=target.capitalize())
-    series.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
-    scatter.plot(samples.y, forecasts["model"], "o", markersize=size, alpha=0.7)
-    scatter.axline((samples.y[0], samples.y[0]), slope=1, linestyle=":", color="0.4")
-    scatter.set(xlabel=f"Observed {target}", ylabel=f"Forecast {target}")
+    series.plot(
+        times, samples.y[order], "o", color="0.2", markersize=marker_size(len(samples)), label="observed"
+    )
+    draw_lines(series, {role: (times, values[order]) for role, values in forecasts.items()}, linewidth=1)
+    series.set(xlabel="Time (s)" if index.elapsed else "Issue time (UTC)", ylabel=quantity.capitalize())
+    legend_above(series)
+    draw_against(scatter, samples.y, forecasts["model"], quantity)

@@ -17,6 +17,8 @@ from quakebench import (
     Table,
     Undefined,
 )
+from quakebench.plugins.evaluators._drawing import legend_above
+from quakebench.plugins.evaluators._words import lead_metric, metric_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,10 +49,10 @@ class Repeats(Evaluator, name="repeats"):
             if len(values) > 1 and np.isfinite(values).all():
                 metrics |= {f"repeats_{name}_mean": values.mean(), f"repeats_{name}_std": values.std(ddof=1)}
         rows = [{"seed": first + number, **each} for number, each in enumerate(scores)]
-        table, lead = Table("repeats", "Scores with each seed.", rows), results.study.scorer.headline[0]
+        table, lead = Table("repeats", "Scores with each seed.", rows), lead_metric(results)
         if f"repeats_{lead}_mean" not in metrics:
             return Evaluation(metrics=metrics, tables=[table])
-        values, label = known[lead], lead.upper()
+        values, label = known[lead], metric_name(lead)
         kept = "" if self.retune or results.study.pipeline.tuner is None else ", keeping the tuned parameters"
         conclusion = (
             f"Over {len(values)} seeds{kept}, {label} has mean {values.mean():.2f} and ranges from "
@@ -63,8 +65,9 @@ class Repeats(Evaluator, name="repeats"):
 
 def _draw(values: Floats, own: float | Undefined, label: str, figure: "Figure") -> None:
     axes = figure.subplots()
-    axes.hist(values, bins=20)
+    axes.hist(values, bins=20, color="0.7")
     if not isinstance(own, Undefined):
-        axes.axvline(own, color="C1", label="this run")
-        axes.legend()
-    axes.set(xlabel=f"{label} on test data", ylabel="Seeds")
+        axes.axvline(own, color="C0", label="this run")
+        legend_above(axes)
+    axes.set(xlabel=f"{label} on test data", ylabel="Number of seeds")
+    axes.locator_params(axis="y", integer=True)

@@ -1,6 +1,7 @@
 """The control for a study of signals."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,10 +22,11 @@ from quakebench import (
     Results,
     Table,
     Undefined,
-    Verdict,
     duration_s,
 )
-from quakebench.plugins.evaluators._blocks import as_metrics, comparison
+from quakebench.plugins.evaluators._drawing import draw_bars, legend_above
+from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._words import comparison, lead_metric, metric_name, shown
 from quakebench.plugins.numerics.bins import bin_statistics
 from quakebench.plugins.numerics.shifts import autocorrelation, choose_lags
 
@@ -59,7 +61,9 @@ class ShiftedSignals(Evaluator, name="shifted_signals"):
         lags = choose_lags(correlation, self.n_shifts, int(np.ceil(shortest_s / step_s)))
         if not len(lags):
             return Evaluation(
-                f"The record is too short for a control shifted by {self.min_shift} or more.", "inconclusive"
+                f"The record is too short for a control shifted by {self.min_shift} or more.",
+                "inconclusive",
+                headline="Inconclusive: the record is too short to compare the signals with shifted copies.",
             )
         worst = np.abs(correlation).max(axis=1)
         controls = [
@@ -67,45 +71,41 @@ class ShiftedSignals(Evaluator, name="shifted_signals"):
             for lag in context.track("Shifted signals", list(lags))
         ]
         scorer, gains = results.study.scorer, [gain for _, gain in controls]
-        name, lead = scorer.gain_name(results.forecast), scorer.headline[0]
+        name, lead = scorer.gain_name(results.forecast), lead_metric(results)
         days = np.round(lags * step_s / DAY_S, 2)
         metrics: Metrics = {
             f"control_{key}": _mean([each[key] for each, _ in controls]) for key in controls[0][0]
         }
         metrics |= {"control_shift_days": days[0], "control_correlation": worst[lags].max()}
         metrics |= as_metrics(f"{name}_over_control", gains[0])
-        real, shifted = results.score()[lead], metrics[f"control_{lead}"]
+        real, control = results.score()[lead], metrics[f"control_{lead}"]
         how = f"by {days[0]:,.0f} days" if len(lags) == 1 else f"in {len(lags)} ways"
-        sentences = [
-            f"With the signals shifted {how}, so that they correlate with the real ones by at most "
-            f"{worst[lags].max():.2f}, {lead.upper()} is {_shown(shifted)} against {_shown(real)}."
-        ]
-        verdict, more = _judge(gains, name, metrics, bool(results.leaks))
-        if (
-            results.leaks
-            and verdict != "skill"
-            and scorer.goals.get(lead) == "max"
-            and not isinstance(shifted, Undefined)
-            and shifted > 0.2
-        ):
-            more.append(
-                "Shifted signals foretell nothing, so such a score comes from the leak and not from precursors."
-            )
+        judged = _judge(gains, name, bool(results.leaks))
+        said = (
+            f"As a control, the signals were shifted {how}, so that they correlate with the real ones by at most "
+            f"{worst[lags].max():.2f}. {metric_name(lead)} is then {shown(control)}, against {shown(real)} for the "
+            f"real signals. {judged.conclusion}"
+        ).strip()
+        if results.leaks and judged.verdict != "skill" and _both_high(results, lead, real, control):
+            said += " Shifted signals foretell nothing, so such a score comes from the leak and not from precursors."
         rows = [
             {"shift (days)": day, "correlation": worst[lag], **scores}
             for day, lag, (scores, _) in zip(days, lags, controls, strict=True)
         ]
         bars = {
             "real signals": real,
-            "shifted signals": shifted,
+            "shifted signals": control,
             "baseline": results.score(results.baseline)[lead],
         }
         caption = "The same pipeline on real and on shifted signals, and how the shift was chosen."
-        plot = Plot(
-            "control", caption, partial(_draw, lead.upper(), bars, worst, lags, step_s / DAY_S), (8, 2.6)
+        draw = partial(_draw, metric_name(lead), bars, worst, lags, step_s / DAY_S)
+        return replace(
+            judged,
+            conclusion=said,
+            metrics=metrics | judged.metrics,
+            tables=[Table("control", "Scores with the signals shifted in time.", rows)],
+            plots=[Plot("control", caption, draw, (8, 2.6))],
         )
-        table = Table("control", "Scores with the signals shifted in time.", rows)
-        return Evaluation(" ".join([*sentences, *more]), verdict, metrics, tables=[table], plots=[plot])
 
     def _control(
         self, results: Results, shift_s: float, context: Context
@@ -152,27 +152,35 @@ def _self_correlation(results: Results, step_s: float) -> Floats:
     return autocorrelation(np.column_stack(varying)) if varying else np.zeros((len(edges_s), 1))
 
 
-def _judge(
-    gains: list[Estimate | Undefined], name: str, metrics: Metrics, leaks: bool
-) -> tuple[Verdict | None, list[str]]:
+def _judge(gains: list[Estimate | Undefined], name: str, leaks: bool) -> Evaluation:
+    """Whether the real signals beat the first shift or, given enough shifts, nearly all of them."""
     first, known = gains[0], [each for each in gains if isinstance(each, Estimate)]
-    beaten = isinstance(first, Estimate) and first.low > 0
-    sentences = [] if leaks and not known else [comparison("the control", name, first)]
+    if not known:
+        return Evaluation("" if leaks else comparison("the control", name, first))
+    beaten, said = isinstance(first, Estimate) and first.low > 0, comparison("the control", name, first)
+    metrics: Metrics = {}
     if len(known) >= MIN_SHIFTS_FOR_P:
         as_good = sum(each.value <= 0 for each in known)
         metrics["p_value"] = p_value = (1 + as_good) / (1 + len(known))
         beaten = p_value <= 0.05
-        sentences = [f"{as_good} of {len(known)} shifts did as well as the real signals (p = {p_value:.2g})."]
-    return None if not known else "skill" if beaten else "no_skill", sentences
+        said = f"{as_good} of {len(known)} shifts did as well as the real signals (p = {p_value:.2g})."
+    if beaten:
+        return Evaluation(said, "skill", metrics)
+    headline = "No skill was found in the signals: they do not clearly beat copies that are shifted in time."
+    return Evaluation(said, "no_skill", metrics, headline=headline)
+
+
+def _both_high(results: Results, metric: str, *scores: float | Undefined) -> bool:
+    """Whether scores that are 0 by chance lie well above it: over 0.2, and three standard errors of a correlation."""
+    least = max(0.2, 3 / np.sqrt(len(np.unique(results.samples.index.issue_s))))
+    return metric in ("mcc", "r", "r2") and all(
+        not isinstance(each, Undefined) and each > least for each in scores
+    )
 
 
 def _mean(values: list[float | Undefined]) -> float | Undefined:
     known = [each for each in values if not isinstance(each, Undefined)]
     return float(np.mean(known)) if known else values[0]
-
-
-def _shown(value: float | Undefined) -> str:
-    return "undefined" if isinstance(value, Undefined) else f"{value:z.2f}"
 
 
 def _draw(
@@ -184,14 +192,13 @@ def _draw(
     figure: "Figure",
 ) -> None:
     scores, choice = figure.subplots(1, 2)
-    lengths = [0 if isinstance(value, Undefined) else value for value in bars.values()]
-    scores.barh(
-        [f"{name}: {_shown(value)}" for name, value in bars.items()], lengths, color=["C0", "C3", "C1"]
-    )
+    lengths = {
+        f"{name}: {shown(each)}": 0 if isinstance(each, Undefined) else each for name, each in bars.items()
+    }
+    draw_bars(scores, lengths, f"{metric} on test data", "Forecast")
     scores.axvline(0, color="0.4", linewidth=0.8)
-    scores.invert_yaxis()
-    scores.set(xlabel=f"{metric} on test data", xlim=(min(-0.1, 1.1 * min(lengths)), max(1, *lengths)))
+    scores.set_xlim(min(-0.1, 1.1 * min(lengths.values())), max(1, *lengths.values()))
     choice.plot(np.arange(len(worst)) * step_days, worst, color="0.65", linewidth=0.5)
-    choice.plot(lags * step_days, worst[lags], "o", color="C3", label="chosen", clip_on=False)
+    choice.plot(lags * step_days, worst[lags], "o", color="C1", label="chosen shift", clip_on=False)
     choice.set(xlabel="Shift (days)", ylabel="Largest self-correlation", ylim=(0, 1.02))
-    choice.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    legend_above(choice)

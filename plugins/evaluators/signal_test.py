@@ -24,11 +24,13 @@ from quakebench import (
     UserError,
     Verdict,
 )
-from quakebench.plugins.evaluators._blocks import as_metrics
+from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._probability_plots import signal_plots
 from quakebench.plugins.evaluators._shift_test import POWER, ShiftTest, is_signal
-from quakebench.plugins.evaluators._signal_plots import signal_plots
-from quakebench.plugins.evaluators.classification import Classification, log_gains
+from quakebench.plugins.evaluators._words import rival_name, with_interval
+from quakebench.plugins.evaluators.classification import Classification, log_gains, rarer_times
 from quakebench.plugins.numerics.anomaly_features import LONGEST
+from quakebench.plugins.numerics.bootstrap import block_sums
 from quakebench.plugins.numerics.shifts import autocorrelation, family_test, spread_lags
 
 LEVEL, MIN_SHIFTS, MAX_TRIES = 0.05, 19, 1000
@@ -80,7 +82,8 @@ class SignalTest(Classification, name="signal_test"):
         order = np.lexsort((-scores, gains[:, 0] <= 0))
         best, p_value = tries[order[0]], float(p_values[order[0]])
         found = best.test.results if len(every) == 1 else best.test.results.rerun(best.observations)
-        gain = self.gain(found.samples, found.forecast, best.test.results.baseline, context)
+        compared = found.samples, found.forecast, best.test.results.baseline
+        gain, by_sample = self.gain(*compared, context), log_gains(*compared)
         distinct = _distinct_shifts(best, gains.shape[1] - 1)
         metrics: Metrics = {
             **as_metrics("info_gain", gain),
@@ -89,16 +92,13 @@ class SignalTest(Classification, name="signal_test"):
         }
         metrics |= {"n_tries": len(tries), "n_shifts": gains.shape[1] - 1, "n_distinct_shifts": distinct}
         metrics["control_info_gain"] = np.median(gains[order[0], 1:]) / best.n_events
-        sentences = _findings(best, gain, p_value, metrics, len(every) - len(tries))
+        paragraphs = [_findings(best, gain, p_value, metrics, len(every) - len(tries))]
         verdict: Verdict = "skill"
         if gains[order[0], 0] > 0 and p_value <= LEVEL:
-            by_block = np.bincount(
-                self.blocks(found.samples).astype(int),
-                log_gains(found.samples, found.forecast, best.test.results.baseline),
-            )
+            by_block = block_sums(by_sample[:, None], self.blocks(found.samples))
             metrics["best_block_share"] = share = by_block.max() / by_block.sum()
             caution = " So it may rest on one sequence." if share > 0.5 else ""
-            sentences.append(f"The best {self.block} block holds {share:.0%} of the gain.{caution}")
+            paragraphs.append(f"The best {self.block} block holds {share:.0%} of the gain.{caution}")
         else:
             at = next(each for each in order if tries[each].signal != _TOGETHER)
             effect = tries[at].test.smallest_effect(
@@ -108,23 +108,22 @@ class SignalTest(Classification, name="signal_test"):
                 Undefined("no planted precursor was found") if effect is None else effect
             )
             verdict = "inconclusive" if effect is None else "no_skill"
-            sentences.append(_power(effect, tries[at].signal))
+            paragraphs.append(_power(effect, tries[at].signal))
         rows = [
             {
-                **each.setting,
-                "signal": each.signal,
-                "events": each.n_events,
-                "info_gain": gains[at, 0] / each.n_events,
+                **tries[at].setting,
+                "signal": tries[at].signal,
+                "events": tries[at].n_events,
+                "info_gain": gains[at, 0] / tries[at].n_events,
                 "p_value": p_values[at],
             }
-            for at, each in ((at, tries[at]) for at in order)
+            for at in order
         ]
         table = Table("tries", "Every try, best first. Each p-value is corrected for all of them.", rows)
-        plots = signal_plots(
-            found.samples, found.forecast, best.test.results.baseline, gains[order[0]] / best.n_events
-        )
+        plots = signal_plots(*compared, by_sample, gains[order[0]] / best.n_events)
         own = {"log_gain": log_gains(results.samples, results.forecast, results.baseline)}
-        return Evaluation(" ".join(sentences), verdict, metrics, own, [table], plots)
+        headline = _headline(verdict, best, {each.signal for each in tries} - {_TOGETHER})
+        return Evaluation("\n\n".join(paragraphs), verdict, metrics, own, [table], plots, headline=headline)
 
     def null(self, tries: list[Try], context: Context) -> tuple[list[Ints], Floats]:
         """Each try's lags, and its gains with the real signal first. All shift by the same shares of the record."""
@@ -173,8 +172,7 @@ class SignalTest(Classification, name="signal_test"):
 
     def _shortfall(self, one: Try) -> str | None:
         samples = one.test.results.samples
-        rarer = min(len(np.unique(samples.index.issue_s[samples.y == value])) for value in (0, 1))
-        if rarer < self.min_event_times:
+        if rarer_times(samples) < self.min_event_times:
             return (
                 f"{one.n_events} of the {len(samples)} test windows have an earthquake, and a verdict needs "
                 f"{self.min_event_times} with one and as many without"
@@ -214,21 +212,32 @@ def _distinct_shifts(one: Try, n_shifts: int) -> int:
     return round(1 / max(repeats, 1 / n_shifts))
 
 
-def _findings(
-    best: Try, gain: Estimate | Undefined, p_value: float, metrics: Metrics, n_unfit: int
-) -> list[str]:
-    setting, baseline = best.setting, best.test.results.study.baseline.name
+def _headline(verdict: Verdict, best: Try, signals: set[str]) -> str:
+    baseline = rival_name(best.test.results.study.baseline)
+    if verdict == "skill":
+        return f"Adding {best.signal} improves {baseline} of earthquakes, by more than chance explains."
+    if verdict == "inconclusive":
+        return "Inconclusive: no skill was found, but these data would not have shown even a large precursor."
+    subject = (
+        f"{best.signal} does not clearly improve"
+        if len(signals) == 1
+        else f"none of the {len(signals)} signals clearly improves"
+    )
+    return f"No skill was found: {subject} {baseline} of earthquakes."
+
+
+def _findings(best: Try, gain: Estimate | Undefined, p_value: float, metrics: Metrics, n_unfit: int) -> str:
+    setting, baseline = best.setting, rival_name(best.test.results.study.baseline)
     where = f" within {setting['radius_km']:g} km" if setting["radius_km"] else ""
     what = "earthquakes" if setting["magnitude"] is None else f"M >= {setting['magnitude']:g}"
     size = (
         f"undefined, because {gain.reason}"
         if isinstance(gain, Undefined)
-        else f"{gain.value:.2g} nats per event (95% interval {gain.low:.2g} to {gain.high:.2g})"
+        else with_interval(gain, " nats per event")
     )
     sentences = [
-        f"Forecasting {what}{where} in windows of {setting['window']}, the gain from adding {best.signal} to the "
-        f"{baseline.upper() if baseline == 'etas' else baseline} baseline is {size}, over "
-        f"{best.n_events:,} test windows with an earthquake.",
+        f"For {what}{where} in windows of {setting['window']}, the gain from adding {best.signal} to {baseline} "
+        f"is {size}, over {best.n_events:,} test windows with an earthquake.",
         f"Against {metrics['n_shifts']} time shifts of the signal, p = {p_value:.2g}.",
     ]
     if metrics["n_tries"] != 1:
@@ -240,7 +249,7 @@ def _findings(
             f"The signal repeats itself or changes slowly, so only about {distinct} shifts are really distinct. "
             "That makes an effect of its cycle or its drift hard to show."
         )
-    return sentences
+    return " ".join(sentences)
 
 
 def _power(effect: float | None, signal: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from quakebench import Channel, Context, Evaluation, Evaluator, Floats, Observations, Plot, Results, Table
 from quakebench.plugins.datasets._lab import MECHANICAL, Slips, part, unit_of
+from quakebench.plugins.evaluators._drawing import legend_above
 from quakebench.plugins.evaluators._lab_results import amplitudes, picked
 
 if TYPE_CHECKING:
@@ -90,9 +91,9 @@ def _draw(
         if np.isfinite(time_s).any():
             at = curve.values[np.searchsorted(curve.time_s, time_s, "right") - 1]
             record.plot(time_s, at, style, markersize=3, label=f"{name} of slip")
-    record.axvspan(*test_s, color="C2", alpha=0.1, linewidth=0, label="test period")
+    record.axvspan(*test_s, color="0.92", zorder=0, linewidth=0, label="test period")
     record.set(xlabel="Time (s)", ylabel=label)
-    record.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
+    legend_above(record)
     for place, (x, y) in enumerate(pairs):
         axes = figure.add_subplot(grid[1, place])
         axes.plot(columns[x], columns[y], "o", markersize=3.5, alpha=0.8)

@@ -8,17 +8,18 @@ import numpy as np
 
 from quakebench import Channel, Context, Evaluation, Evaluator, Floats, Metrics, Plot, Results, Share, Table
 from quakebench.plugins.datasets._lab import MECHANICAL, WORDS, Slips, part
+from quakebench.plugins.evaluators._drawing import draw_against
 from quakebench.plugins.evaluators._lab_results import (
     Curve,
     axis_label,
     picked,
     r2,
-    shown,
     slip_times,
-    tested,
+    tested_curve,
     time_targets,
     training_cycle_s,
 )
+from quakebench.plugins.evaluators._words import shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,10 +42,7 @@ class SlipTiming(Evaluator, name="slip_timing"):
     def evaluate(self, results: Results, context: Context) -> Evaluation:
         observations, targets = picked(results), time_targets(results)
         slips = Slips.of(observations)
-        curves = {
-            target: Curve.of(*(tested(results, at, target) for at in range(len(results.folds))))
-            for target in context.track("Slip timing", targets)
-        }
+        curves = {target: tested_curve(results, target) for target in context.track("Slip timing", targets)}
         metrics: Metrics = {f"{target}_r2": each.r2 for target, each in curves.items()}
         sentences = [
             "R2 is "
@@ -64,7 +62,7 @@ class SlipTiming(Evaluator, name="slip_timing"):
                 if name == "duration":
                     sentences.append(
                         f"Their difference gives the duration of {len(errors)} slips with a mean error of "
-                        f"{errors.mean():.2g} s and R2 {shown(metrics['duration_r2'])}."
+                        f"{errors.mean():.2g} s and R2 {shown(metrics['duration_r2'])}, where a constant has 0 at best."
                     )
         rows = [
             {"start (s)": slips.start_s[at]}
@@ -91,7 +89,7 @@ class SlipTiming(Evaluator, name="slip_timing"):
             ),
             Plot(
                 "timing_scatter",
-                "Forecast against observed, on test data.",
+                "Forecast against observed, on test data. The dotted line is a perfect forecast.",
                 partial(_draw_scatter, curves, pairs),
                 (8, 2.8),
             ),
@@ -116,11 +114,12 @@ def _draw(
         panels[0].plot(stress.time_s[rows], stress.values[rows], color="0.2", linewidth=0.9)
         panels[0].set(ylabel=label.replace(" (", "\n("))
     for axes, (target, curve) in zip(panels[::-1], curves.items(), strict=False):
-        axes.plot(curve.time_s, curve.forecast, linewidth=0.9, label="forecast")
-        axes.plot(curve.time_s, curve.observed, "C1--", linewidth=0.9, label="observed")
+        early = curve.time_s <= last_s
+        axes.plot(curve.time_s[early], curve.forecast[early], linewidth=0.9, label="forecast")
+        axes.plot(curve.time_s[early], curve.observed[early], "C1--", linewidth=0.9, label="observed")
         axes.set(ylabel=WORDS[target].capitalize().replace(" end ", " end\n") + " (s)")
     for axes in panels:
-        for start_s, end_s in bars[bars[:, 1] > bars[:, 0]]:
+        for start_s, end_s in bars[(bars[:, 1] > bars[:, 0]) & (bars[:, 0] < last_s)]:
             axes.axvspan(start_s, end_s, color="0.85", linewidth=0, zorder=0)
     panels[-1].set(xlabel="Time (s)", xlim=(first_s, last_s))
     figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside upper left", ncols=2)
@@ -132,7 +131,4 @@ def _draw_scatter(
     to_failure = curves["time_to_failure"]
     every = {"time to failure": (to_failure.observed, to_failure.forecast), **pairs}
     for axes, (name, (observed, forecast)) in zip(figure.subplots(1, len(every)), every.items(), strict=True):
-        axes.plot(observed, forecast, "o", markersize=3.5 if name in pairs else 1, alpha=0.7)
-        middle = np.mean(axes.get_xlim())
-        axes.axline((middle, middle), slope=1, linestyle=":", color="0.4")
-        axes.set(xlabel=f"Observed {name} (s)", ylabel=f"Forecast {name} (s)")
+        draw_against(axes, observed, forecast, f"{name} (s)")

@@ -24,6 +24,7 @@ from quakebench import (
     to_datetime,
 )
 from quakebench.plugins.evaluators._days import Calendar
+from quakebench.plugins.evaluators._drawing import legend_beside
 from quakebench.plugins.numerics.strain import dobrovolsky_radius_km, self_consistency
 from quakebench.plugins.preprocessors._network import Modes, distances_km, gauges_of, on_grid, positions_of
 
@@ -51,12 +52,8 @@ class StrainRecord(Evaluator, name="strain_record"):
         named = next(
             (each.gauges for each in results.study.pipeline.steps.values() if hasattr(each, "gauges")), None
         )
-        parts = [self._gauges(series, named), _network(calendar), _modes(results.outcome.fitted[-1].states)]
-        return Evaluation(
-            parts[0].conclusion,
-            metrics=parts[0].metrics,
-            tables=[table for part in parts for table in part.tables],
-            plots=[plot for part in parts for plot in part.plots],
+        return Evaluation.join(
+            self._gauges(series, named), _network(calendar), _modes(results.outcome.fitted[-1].states)
         )
 
     def _gauges(self, series: Series, names: tuple[str, ...] | None) -> Evaluation:
@@ -98,7 +95,7 @@ def _network(calendar: Calendar) -> Evaluation:
     )
     placed = np.isfinite(positions).all(axis=1)
     names, positions = np.array(calendar.stations)[placed].tolist(), positions[placed]
-    caption = "The stations and the distances between them, from which the graph's edges are weighted."
+    caption = "The stations, whose distances weight the graph's edges." if len(names) > 1 else "The station."
     rows = [
         {"station": name, "latitude": at[0], "longitude": at[1]}
         for name, at in zip(names, positions, strict=True)
@@ -113,7 +110,7 @@ def _network(calendar: Calendar) -> Evaluation:
         caption += f" The earthquake's Dobrovolsky radius is {dobrovolsky_radius_km(earthquake.magnitude)[0]:,.0f} km."
     draw = partial(_draw_network, names, positions, distances_km(positions), earthquake)
     return Evaluation(
-        tables=[Table("stations", caption, rows)], plots=[Plot("stations", caption, draw, (6, 4.5))]
+        tables=[Table("stations", caption, rows)], plots=[Plot("stations", caption, draw, (7, 4.2))]
     )
 
 
@@ -150,10 +147,10 @@ def _draw_network(
 ) -> None:
     axes, places = figure.subplots(), positions[:, ::-1]
     for one, other in combinations(range(len(names)), 2):
-        axes.plot(*places[[one, other]].T, color="C2", linewidth=0.6, alpha=min(0.6, 2 / len(names)))
+        axes.plot(*places[[one, other]].T, color="0.4", linewidth=0.6, alpha=min(0.6, 2 / len(names)))
         if len(names) <= _MAX_LABELLED_STATIONS:
             axes.annotate(
-                f"{apart_km[one, other]:.0f} km", places[[one, other]].mean(axis=0), color="C3", fontsize=8
+                f"{apart_km[one, other]:.0f} km", places[[one, other]].mean(axis=0), color="0.3", fontsize=8
             )
     axes.plot(*places.T, "^", label="station")
     for name, place in zip(names, places, strict=True):
@@ -162,10 +159,10 @@ def _draw_network(
         axes.plot(
             earthquake.longitude, earthquake.latitude, "*", color="C1", markersize=14, label="epicentre"
         )
-    axes.set(xlabel="Longitude (degrees east)", ylabel="Latitude (degrees north)")
+    axes.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")
     axes.margins(0.15)
     axes.set_aspect(1 / max(np.cos(np.radians(positions[:, 0].mean())), 0.1), adjustable="datalim")
-    axes.legend()
+    legend_beside(axes)
 
 
 def _draw_modes(modes: Modes, figure: "Figure") -> None:
