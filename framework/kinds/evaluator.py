@@ -80,12 +80,15 @@ class Evaluation:
     files: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
     """Exports, by file name. Each function writes the path that it is given, under `files/` in the run's folder."""
     headline: str = ""
-    """The verdict in one sentence. The report opens with the first one that goes with the run's verdict."""
+    """The verdict in one sentence. The report opens with the first one that goes with the run's verdict.
+    Without a verdict it is a caveat, which follows a headline of skill."""
 
     @classmethod
     def join(cls, *parts: "Evaluation") -> "Evaluation":
         """Several as one, with a paragraph for each and the most cautious verdict."""
         verdict = next((each for each in _BY_CAUTION if any(part.verdict == each for part in parts)), None)
+        own = next((part.headline for part in parts if part.verdict == verdict and part.headline), "")
+        caveats = [part.headline for part in parts if own and verdict == "skill" and part.verdict is None]
         return cls(
             "\n\n".join(part.conclusion for part in parts if part.conclusion),
             verdict,
@@ -94,7 +97,7 @@ class Evaluation:
             [table for part in parts for table in part.tables],
             [plot for part in parts for plot in part.plots],
             {name: write for part in parts for name, write in part.files.items()},
-            next((part.headline for part in parts if part.verdict == verdict and part.headline), ""),
+            " ".join(filter(None, [own, *caveats])),
         )
 
 

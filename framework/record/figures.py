@@ -22,11 +22,12 @@ STYLE: dict[Any, Any] = {
 def render(plot: Plot, synthetic: bool = False) -> bytes:
     """The plot as a PNG image."""
     from matplotlib import rc_context
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.ticker import NullFormatter
 
     with rc_context(STYLE):
-        figure = Figure(figsize=plot.size_in, layout="constrained")
+        figure = Figure(figsize=plot.size_in, dpi=120, layout="constrained")
         plot.draw(figure)
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
             if axis.get_scale() == "log":  # Its own labels are mathematical text.
@@ -35,5 +36,5 @@ def render(plot: Plot, synthetic: bool = False) -> bytes:
         if synthetic:
             figure.suptitle("Synthetic data", x=0.995, ha="right", fontsize=8, color="0.35")
         image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=120)
+        FigureCanvasAgg(figure).print_png(image)  # savefig would draw everything twice.
     return image.getvalue()

@@ -30,7 +30,7 @@ def legend_above(axes: "Axes") -> None:
 
 def legend_beside(axes: "Axes") -> None:
     """A legend in one column, clear of the data."""
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=True)
 
 
 def draw_intervals(axes: "Axes", estimates: Mapping[str, Estimate], xlabel: str, ylabel: str) -> None:

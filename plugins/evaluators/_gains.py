@@ -55,7 +55,7 @@ class Standing:
         """Skill is an interval above zero, against the baseline."""
         if isinstance(gain := self.gains["baseline"], Undefined):
             return "inconclusive"
-        return "skill" if gain.low > 0 else "no_skill"
+        return "skill" if beats(gain) else "no_skill"
 
     def headline(self, topic: str) -> str:
         """The verdict in a sentence, which also names any rival that was not beaten."""
@@ -151,6 +151,11 @@ def evidence_of(terms: Floats, blocks: np.ndarray) -> Floats | None:
     return sums if len(sums) >= MIN_BLOCKS else None
 
 
+def beats(gain: Estimate | Undefined) -> bool:
+    """Whether a gain's interval lies above zero."""
+    return isinstance(gain, Estimate) and gain.low > 0
+
+
 def as_metrics(name: str, estimate: Estimate | Undefined) -> Metrics:
     """An estimate with its interval, or the reason why there is none."""
     return estimate.metrics(name) if isinstance(estimate, Estimate) else {name: estimate}
@@ -159,4 +164,4 @@ def as_metrics(name: str, estimate: Estimate | Undefined) -> Metrics:
 def _relation(gain: Estimate | Undefined) -> str:
     if isinstance(gain, Undefined):
         return "cannot be compared with"
-    return "beats" if gain.low > 0 else "is worse than" if gain.high < 0 else "does not clearly beat"
+    return "beats" if beats(gain) else "is worse than" if gain.high < 0 else "does not clearly beat"

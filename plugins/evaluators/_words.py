@@ -63,7 +63,7 @@ def comparison(rival: str, name: str, gain: Estimate | Undefined) -> str:
         "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "not clearly different from"
     )
     if name in _ERRORS:
-        value, low, high = map(_change, (gain.value, gain.low, gain.high))
+        value, low, high = map(_change, (gain.value, *sorted((gain.low, gain.high), reverse=gain.high < 0)))
         size = f"its {_ERRORS[name]} is {value} (95% interval {low} to {high})"
     elif name in _IN_NATS:
         size = f"it gains {with_interval(gain, ' nats per event')}"

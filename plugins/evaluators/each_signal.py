@@ -17,7 +17,7 @@ from quakebench import (
     Undefined,
 )
 from quakebench.plugins.evaluators._drawing import draw_intervals
-from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._gains import as_metrics, beats
 from quakebench.plugins.evaluators._words import gain_label
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class EachSignal(Evaluator, name="each_signal"):
             alone = results.rerun(results.observations.map_channels(partial(_only, name)))
             gains[name] = scorer.gain(alone.samples, alone.forecast, alone.baseline, context, level)
         known = {name: gain for name, gain in gains.items() if isinstance(gain, Estimate)}
-        found = [name for name, gain in known.items() if gain.low > 0]
+        found = [name for name, gain in known.items() if beats(gain)]
         metrics: Metrics = {}
         for name, gain in gains.items():
             metrics |= as_metrics(f"alone/{name}/{metric}", gain)

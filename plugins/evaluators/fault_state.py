@@ -129,9 +129,9 @@ def _draw_loop(alone: _Power, axes: "Axes", figure: "Figure") -> None:
     )
     for loop in alone.loops:
         axes.fill_between(
-            loop.x, loop.y - loop.spread / 2, loop.y + loop.spread / 2, color="C1", alpha=0.25, linewidth=0
+            loop.x, loop.y - loop.spread / 2, loop.y + loop.spread / 2, color="k", alpha=0.15, linewidth=0
         )
-        axes.plot(loop.x, loop.y, "C1--", linewidth=1)
+        axes.plot(loop.x, loop.y, "k--", linewidth=1)
     axes.set(
         xlabel=f"Acoustic power: {alone.name[:20]} (record's units)",
         xscale="log" if 0 < 20 * np.nanmin(alone.power) < np.nanmax(alone.power) else "linear",

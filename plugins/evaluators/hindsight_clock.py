@@ -1,8 +1,10 @@
 """A clock without the delay of picking."""
 
 from quakebench import Context, Evaluation, Evaluator, Forecast, Metrics, Results, fit
-from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._gains import as_metrics, beats
 from quakebench.plugins.evaluators._words import comparison
+
+_RIVAL = "a clock that knows of each slip at once"
 
 
 class HindsightClock(Evaluator, name="hindsight_clock"):
@@ -16,10 +18,10 @@ class HindsightClock(Evaluator, name="hindsight_clock"):
 
     def evaluate(self, results: Results, context: Context) -> Evaluation:
         study = results.study
-        clocks = [each for each in (study.baseline, *study.references.values()) if each.name == "slip_clock"]
-        if not clocks:
+        role = next((role for role, each in study.rivals.items() if each.model.name == "slip_clock"), None)
+        if role is None:
             return Evaluation()
-        pipeline = study.pipeline.with_model(clocks[0].with_parameters({"hindsight": True}))
+        pipeline = study.pipeline.with_model(study.rivals[role].model.with_parameters({"hindsight": True}))
         parts = []
         for fold, own in zip(results.folds, results.outcome.predictions, strict=True):
             clock = fit(pipeline, results.observations, fold, context.unrecorded()).predict(
@@ -28,7 +30,11 @@ class HindsightClock(Evaluator, name="hindsight_clock"):
             parts.append(clock.forecast.select(clock.samples.index.find(own.samples.index)))
         forecast = Forecast.join(parts)
         name = study.scorer.gain_name(forecast)
-        gain = study.scorer.gain(results.samples, results.forecast, forecast, context)
+        gain, over_real = (
+            study.scorer.gain(results.samples, results.forecast, each, context)
+            for each in (forecast, results.rivals[role])
+        )
         metrics: Metrics = {f"hindsight_clock_{key}": value for key, value in results.score(forecast).items()}
         metrics |= as_metrics(f"{name}_over_hindsight_clock", gain)
-        return Evaluation(comparison("a clock that knows of each slip at once", name, gain), None, metrics)
+        caveat = f"It does not clearly beat {_RIVAL}." if beats(over_real) and not beats(gain) else ""
+        return Evaluation(comparison(_RIVAL, name, gain), None, metrics, headline=caveat)

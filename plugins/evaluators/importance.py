@@ -62,8 +62,8 @@ class Importance(Evaluator, name="importance"):
         caption = (
             f"A feature's importance on test data is how much the {objective} worsens when it is shuffled."
         )
-        shown = rows[:MAX_SHOWN]
-        plot = Plot("importance", caption, partial(_draw, shown, objective), (8, 1.1 + 0.19 * len(shown)))
+        shown = [row for row in rows if any(row[key] for key in columns)][:MAX_SHOWN] or rows[:1]
+        plot = Plot("importance", caption, partial(_draw, shown, objective), (8, 1.3 + 0.19 * len(shown)))
         return Evaluation(tables=[Table("importance", caption, rows)], plots=[plot])
 
     def _shuffled(self, results: Results, position: int, rng: np.random.Generator) -> Floats:

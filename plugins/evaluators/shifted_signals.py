@@ -25,7 +25,7 @@ from quakebench import (
     duration_s,
 )
 from quakebench.plugins.evaluators._drawing import draw_bars, legend_above
-from quakebench.plugins.evaluators._gains import as_metrics
+from quakebench.plugins.evaluators._gains import as_metrics, beats
 from quakebench.plugins.evaluators._words import comparison, lead_metric, metric_name, shown
 from quakebench.plugins.numerics.bins import bin_statistics
 from quakebench.plugins.numerics.shifts import autocorrelation, choose_lags
@@ -157,7 +157,7 @@ def _judge(gains: list[Estimate | Undefined], name: str, leaks: bool) -> Evaluat
     first, known = gains[0], [each for each in gains if isinstance(each, Estimate)]
     if not known:
         return Evaluation("" if leaks else comparison("the control", name, first))
-    beaten, said = isinstance(first, Estimate) and first.low > 0, comparison("the control", name, first)
+    beaten, said = beats(first), comparison("the control", name, first)
     metrics: Metrics = {}
     if len(known) >= MIN_SHIFTS_FOR_P:
         as_good = sum(each.value <= 0 for each in known)

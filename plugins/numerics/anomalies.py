@@ -30,11 +30,10 @@ def overlap(
 
 def trailing_mean(values: Floats, length: int) -> Floats:
     """The mean of each reading and the `length - 1` before it. NaN where it, or over half of them, is missing."""
-    from scipy.signal import lfilter
-
     known = np.isfinite(values)
     total, count = (
-        lfilter(np.ones(length), 1, each, axis=0) for each in (np.where(known, values, 0), 1.0 * known)
+        np.apply_along_axis(np.convolve, 0, each, np.ones(length))[: len(values)]
+        for each in (np.where(known, values, 0), 1.0 * known)
     )
     return np.where(known & (2 * count >= length), total / np.maximum(count, 1), np.nan)
 

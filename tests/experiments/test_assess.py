@@ -61,6 +61,7 @@ def test_a_precursor_is_found_among_noise_and_the_tries_are_counted(assess):
 def test_noise_has_no_skill_and_the_effect_that_it_rules_out_would_be_found(assess):
     found = assess(noise=NOISE[0])
     assert found["verdict"] == "no_skill"
+    assert "noise does not clearly improve the ETAS forecast" in found["headline"]
     assert 0.1 < found["detectable_effect"] < 0.5
     planted = NOISE[0] + 1.5 * found["detectable_effect"] * np.roll(days_with(EVENTS), -1)
     assert assess(noise=planted)["verdict"] == "skill"

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -48,18 +47,18 @@ def results_of(data, model=None, target="time_to_failure"):
     return run_study(replace(study, pipeline=replace(study.pipeline, validation=Blocks())), data, Context())
 
 
-def test_the_whole_chain_from_waveform_to_magnitude(workspace, command):
+def test_the_whole_chain_from_waveform_to_magnitude(workspace):
     settings = {
         **SYNTHETIC,
         **COARSE,
         "tuner.n_trials": 2,
         "preprocessor.select.n_folds": 2,
-        "refit": "false",
+        "refit": False,
     }
     settings |= {"preprocessor.select.drop_share": 0.8, "validation.n_folds": 3}
-    done = command("run", "lab_slip", *(f"{key}={value}" for key, value in settings.items()), "--json")
-    assert done.returncode == 0, done.stderr
-    metrics = json.loads(done.stdout)["metrics"]
+    result = quakebench.run("lab_slip", settings)
+    metrics = result.metrics
+    assert "For the shear stress, the model beats the constant forecast" in result.headline
     for target in ("shear_stress", "displacement", "thickness", "time_to_failure", "time_to_end"):
         assert metrics[f"{target}_r2"] > 0.5, target
     assert metrics["r2"] == pytest.approx(metrics["shear_stress_r2"]) and metrics["variance_only_r2"] > 0.5
@@ -200,7 +199,7 @@ def test_a_target_that_the_dataset_lacks(real_data, workspace, dataset, target, 
 
 
 def test_p5198(real_data, workspace):
-    metrics = quakebench.run(
+    result = quakebench.run(
         "lab_slip",
         {
             **QUICK,
@@ -210,6 +209,8 @@ def test_p5198(real_data, workspace):
             "target": "time_to_end",
             "refit": False,
         },
-    ).metrics
+    )
+    metrics = result.metrics
     assert min(metrics["time_to_failure_r2"], metrics["r2"]) > 0.93
     assert metrics["clock_r2"] < 0.95 < metrics["hindsight_clock_r2"]
+    assert result.headline.endswith("It does not clearly beat a clock that knows of each slip at once.")

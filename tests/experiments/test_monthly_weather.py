@@ -83,3 +83,9 @@ def test_oakland_has_no_skill(real_data, workspace):
         qb.run("monthly_weather", ["dataset=oakland", "tuner.n_trials=10", "refit=false"]).verdict
         == "no_skill"
     )
+
+
+def test_a_controls_chance_correlation_is_not_blamed_on_the_leak(real_data, workspace):
+    result = qb.run("monthly_weather", ["protocol=published", "evaluator.repeats=none", "refit=false"])
+    assert result.metrics["r"] < 0 < result.metrics["control_r"]
+    assert "comes from the leak" not in " ".join(result.conclusions)

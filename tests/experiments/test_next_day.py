@@ -30,6 +30,13 @@ def test_many_shifts_give_a_p_value_and_repeats_give_a_spread(workspace):
     assert 0 < result.metrics["repeats_mcc_std"] < 0.1
 
 
+def test_under_five_blocks_no_score_has_an_interval(workspace):
+    brief = ["dataset.years=2", "splitter.n_folds=1", "evaluator.scores.block=100D", "evaluator.control=none"]
+    result = qb.run("next_day", [*SYNTHETIC, *brief, "model=logistic", "preprocessor.calibrate=none"])
+    assert result.verdict == "inconclusive" and "4 blocks of 100D" in result.undefined["info_gain"]
+    assert result.metrics["mcc"] > 0 and "mcc_low" not in result.metrics
+
+
 def test_real_signals_have_no_skill_going_forward(real_data, workspace):
     result = qb.run("next_day", ["refit=false"])
     assert result.verdict == "no_skill"

@@ -170,6 +170,10 @@ def test_the_command_runs_exports_and_predicts(workspace, command, tmp_path):
     )
     found = np.log(share[tested.get_index_of(events.longitude.to_numpy(), events.latitude.to_numpy())])
     np.testing.assert_allclose(found, events.model, atol=1e-5)
+    assert "For the places of earthquakes, the model beats the uniform forecast" in result["headline"]
+    ranked = quakebench.compare().iloc[0]
+    assert ranked.spatial_gain_over_baseline == pytest.approx(metrics["spatial_gain"])
+    assert ranked["joint low"] == pytest.approx(metrics["spatial_gain_low"], abs=0.05)
     latest = quakebench.predict("latest").iloc[-1]
     assert latest.issue_time == pd.Timestamp("2021-01-01")
     assert latest.forecast.sum() == pytest.approx(metrics["n_expected_future"] / 5, rel=0.01)

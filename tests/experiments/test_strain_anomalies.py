@@ -69,6 +69,7 @@ def test_a_daily_mean_that_holds_the_offset_is_coseismic_and_no_precursor(worksp
     result = run(*own_files(workspace.parent))
     assert {("near", "2022-06-15"), ("also", "2022-06-15")} <= flagged(result)
     assert (result.metrics["statistic"], result.metrics["p_value"], result.verdict) == (0, 1, "no_skill")
+    assert result.headline.startswith("No precursor was found")
     assert result.metrics["n_placebos"] == (728 - 32) // 32 + (564 - 90) // 32
     # 444 km away, it is beyond the Dobrovolsky radius of 380 km.
     assert "far" not in set(pd.read_csv(result.folder / "tables/by_station.csv").station)
@@ -78,7 +79,10 @@ def test_a_real_precursor_is_unusual_and_a_foreshocks_offset_is_not_one(workspac
     raised = ["2022-06-01", "2022-06-08"]
     result = run(*own_files(workspace.parent, raised))
     assert result.metrics["p_value"] == result.metrics["smallest_p"] < 0.05
-    assert result.verdict == "inconclusive"
+    assert result.verdict == "inconclusive" and "were unusual, but one earthquake" in result.headline
+    ranked = quakebench.compare(result).iloc[0]
+    assert ranked.mae_skill == pytest.approx(result.metrics["mae_skill"])
+    assert ranked["joint low"] < ranked.mae_skill < ranked["joint high"]
     foreshocks = [(f"{date}T05:00:00", 5.5) for date in raised]
     assert run(*own_files(workspace.parent, raised, foreshocks)).metrics["statistic"] == 0
 
@@ -98,6 +102,7 @@ def test_predict_forecasts_the_reading_after_new_files(workspace):
 
 def test_without_a_catalogue_the_p_value_is_undefined(workspace):
     result = run(*(each for each in own_files(workspace.parent) if "catalog" not in each))
+    assert "could not be tested against an earthquake" in result.headline
     assert result.metrics["p_value"] is None and "dataset.catalog" in result.undefined["p_value"]
 
 
