@@ -25,7 +25,9 @@ def draw_lines(axes: "Axes", lines: Mapping[str, Iterable[Any]], marked: bool = 
 
 def legend_above(axes: "Axes") -> None:
     """A legend in one row, clear of the data."""
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2, columnspacing=1.2)
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2, columnspacing=1.2, frameon=True
+    )
 
 
 def legend_beside(axes: "Axes") -> None:

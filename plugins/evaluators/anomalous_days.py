@@ -219,7 +219,7 @@ class AnomalousDays(BlockScorer, name="anomalous_days"):
                 f"under 2% takes {ENOUGH_DAYS}."
             )
         if "planted_found" in metrics:
-            sentences.append(f"It finds {percent('planted_found')} of the planted days.")
+            sentences.append(f"The rule finds {percent('planted_found')} of the planted days.")
         if len(calendar.stations) == 1 < n_channels:
             sentences.append(
                 f"This is a single-station adaptation: its {n_channels} channels take the place of stations."

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Le
+from threadpoolctl import threadpool_limits
 
 from quakebench import (
     Context,
@@ -73,6 +74,11 @@ class SignalTest(Classification, name="signal_test"):
     """The windows to try. By default, the sampler's own."""
 
     def evaluate(self, results: Results, context: Context) -> Evaluation:
+        # The refits are thousands of small products. On a busy machine, BLAS threads would only wait for each other.
+        with threadpool_limits(1, "blas"):
+            return self._test(results, context)
+
+    def _test(self, results: Results, context: Context) -> Evaluation:
         every = list(self._tries(results, context))
         tries = [each for each in every if self._shortfall(each) is None]
         if not tries:

@@ -87,6 +87,11 @@ def test_a_real_precursor_is_unusual_and_a_foreshocks_offset_is_not_one(workspac
     assert run(*own_files(workspace.parent, raised, foreshocks)).metrics["statistic"] == 0
 
 
+def test_shifted_signals_can_be_a_further_control(workspace):
+    result = run(*own_files(workspace.parent), "evaluator.control=shifted_signals", "evaluator.record=none")
+    assert result.metrics["control_mae"] > 0 and "MAE is then" in " ".join(result.conclusions)
+
+
 def test_predict_forecasts_the_reading_after_new_files(workspace):
     overrides = own_files(workspace.parent)
     result = run(*overrides)
