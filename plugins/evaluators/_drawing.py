@@ -49,6 +49,7 @@ def draw_bars(axes: "Axes", bars: Mapping[str, float], xlabel: str, ylabel: str)
     """A named bar for each value, from the top down."""
     axes.barh(range(len(bars)), list(bars.values()), tick_label=[name[:40] for name in bars])
     axes.locator_params(axis="x", nbins=4)
+    axes.xaxis.set_major_formatter("{x:g}")  # A common factor would be written over the label.
     axes.set(xlabel=xlabel, ylabel=ylabel, ylim=(len(bars) - 0.4, -0.6))
 
 

@@ -36,6 +36,7 @@ from quakebench.plugins.numerics.shifts import autocorrelation, family_test, spr
 
 LEVEL, MIN_SHIFTS, MAX_TRIES = 0.05, 19, 1000
 _TOGETHER = "all signals together"
+_Setting = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,21 @@ class SignalTest(Classification, name="signal_test"):
         rows = context.track("Tries", range(len(tries)))
         return lags, np.array([tries[at].test.gains(tries[at].observations, [0, *lags[at]]) for at in rows])
 
+    def evidence(self, results: Results) -> Floats | None:
+        """Only from a single try. The best of several is not the run's own forecast, and was picked on test data."""
+        own, settings = self._settings(results)
+        alone = settings == [own] and sum(map(is_signal, results.observations.series.names)) == 1
+        return super().evidence(results) if alone else None
+
+    def _settings(self, results: Results) -> tuple[_Setting, list[_Setting]]:
+        """The run's own magnitude, radius and window, and each combination to try."""
+        sampler = results.study.pipeline.sampler.parameters
+        own = (sampler.get("min_magnitude"), results.observations.regions[0].radius_km, sampler.get("window"))
+        lists: list[Any] = [self.magnitudes, self.radii_km, self.windows]
+        return own, list(
+            product(*(dict.fromkeys(each or [one]) for each, one in zip(lists, own, strict=True)))
+        )
+
     def _tries(self, results: Results, context: Context) -> Iterator[Try]:
         data, pipeline = results.observations, results.study.pipeline
         names = [name for name in data.series.names if is_signal(name)]
@@ -146,31 +162,23 @@ class SignalTest(Classification, name="signal_test"):
             raise UserError("There is no signal to test. Set dataset.signals=[FILE,...].")
         if self.radii_km and any(each.radius_km is None for each in data.regions):
             raise UserError("Radii need a centre. Set dataset.sites={NAME:[LATITUDE,LONGITUDE]}.")
-        slot, own = next(
-            (name, step.parameters) for name, step in pipeline.steps.items() if step is pipeline.sampler
-        )
-        first = (own.get("min_magnitude"), data.regions[0].radius_km, own.get("window"))
-        lists: list[Any] = [
-            dict.fromkeys(each or [default])
-            for each, default in zip((self.magnitudes, self.radii_km, self.windows), first, strict=True)
-        ]
-        if (n_tries := np.prod([len(each) for each in lists]) * len(names)) > MAX_TRIES:
+        slot = next(name for name, step in pipeline.steps.items() if step is pipeline.sampler)
+        own, settings = self._settings(results)
+        if (n_tries := len(settings) * len(names)) > MAX_TRIES:
             raise UserError(
                 f"That is {n_tries} tries, and the limit is {MAX_TRIES}. Choose fewer signals or settings."
             )
-        for magnitude, radius_km, window in product(*lists):
+        for magnitude, radius_km, window in settings:
             setting = results
-            if (magnitude, radius_km, window) != first:
+            if (magnitude, radius_km, window) != own:
                 regions = tuple(replace(each, radius_km=radius_km) for each in data.regions)
                 changes = {
                     f"preprocessor.{slot}.min_magnitude": magnitude,
                     f"preprocessor.{slot}.window": window,
                 }
                 setting = results.rerun(replace(data, regions=regions), parameters=changes)
-            test, shown = (
-                ShiftTest(setting, context),
-                {"magnitude": magnitude, "radius_km": radius_km, "window": window},
-            )
+            test = ShiftTest(setting, context)
+            shown = {"magnitude": magnitude, "radius_km": radius_km, "window": window}
             for name in names:
                 yield Try(shown, name, test, _only(setting.observations, name))
             if len(names) > 1:

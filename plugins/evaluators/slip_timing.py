@@ -44,11 +44,8 @@ class SlipTiming(Evaluator, name="slip_timing"):
         slips = Slips.of(observations)
         curves = {target: tested_curve(results, target) for target in context.track("Slip timing", targets)}
         metrics: Metrics = {f"{target}_r2": each.r2 for target, each in curves.items()}
-        sentences = [
-            "R2 is "
-            + " and ".join(f"{shown(each.r2)} for {WORDS[name]}" for name, each in curves.items())
-            + "."
-        ]
+        scores = " and ".join(f"{shown(each.r2)} for {WORDS[name]}" for name, each in curves.items())
+        sentences = [] if targets == [results.samples.target] else [f"R2 is {scores}."]
         cycle_s = training_cycle_s(results, -1)
         forecast = slip_times(slips, curves, self.span_share * cycle_s)
         observed = {

@@ -53,6 +53,7 @@ def test_a_precursor_is_found_among_noise_and_the_tries_are_counted(assess):
     assert (found["baseline_converged"], found["synthetic"]) == (1, False)
     best = pd.read_csv(f"{found['run_dir']}/tables/tries.csv").iloc[0]
     assert best.signal != "noise"
+    assert qb.compare().info_gain[0] == found["info_gain"], "compare shows the best try too"
     assert best.info_gain == pytest.approx(found["info_gain"], abs=1e-4), (
         "the quick refit is the real pipeline"
     )
@@ -62,6 +63,7 @@ def test_noise_has_no_skill_and_the_effect_that_it_rules_out_would_be_found(asse
     found = assess(noise=NOISE[0])
     assert found["verdict"] == "no_skill"
     assert "noise does not clearly improve the ETAS forecast" in found["headline"]
+    assert qb.compare()["joint low"][0] < found["info_gain"]
     assert 0.1 < found["detectable_effect"] < 0.5
     planted = NOISE[0] + 1.5 * found["detectable_effect"] * np.roll(days_with(EVENTS), -1)
     assert assess(noise=planted)["verdict"] == "skill"
