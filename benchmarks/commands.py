@@ -57,7 +57,10 @@ def measure(command: str, folder: Path) -> tuple[float, float]:
     """Seconds, and the peak gigabytes of the largest process. The folder holds the workspace and all compiled code."""
     started = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "quakebench", *command.split()], **_within(folder), stdout=subprocess.DEVNULL
+        [sys.executable, "-m", "quakebench", *command.split()],
+        **_within(folder),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:

@@ -30,7 +30,7 @@ def say(text: str = "", style: str | None = None) -> None:
 
 
 def show_table(rows: Sequence[Mapping[str, Any]], title: str | None = None, header: bool = True) -> None:
-    """Print rows under their keys, with numbers to three significant figures."""
+    """Print rows under their keys."""
     from rich import box
     from rich.table import Table
 

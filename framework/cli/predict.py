@@ -55,6 +55,8 @@ def execute(arguments: Namespace) -> int:
             [{key: row[key] for key in row if key not in hidden} for row in rows],
             "The latest forecasts",
         )
+    if arguments.window:
+        say("\nThe ranges leave out the uncertainty of the model's parameters, so they are too narrow.")
     if latest.in_training_period.any():
         say("\nThe model was trained on data from after that time, so this is no real forecast.")
     say(f"\nWhen it was tested: {run.headline}")

@@ -1,5 +1,6 @@
 """`fit`: the one way in which any pipeline is trained."""
 
+import contextlib
 import logging
 import math
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import numpy as np
 from quakebench.core.cache import plugin_digest
 from quakebench.core.fitted import Fitted, Prediction, apply_fixed, checked, history_at, prepare
 from quakebench.core.pipeline import Pipeline
+from quakebench.core.turns import in_turns, out_of_turn
 from quakebench.data.arrays import Mask, digest
 from quakebench.data.fold import Fold
 from quakebench.data.observations import Observations
@@ -160,7 +162,8 @@ def _train(pipeline: Pipeline, observations: Observations, folds: Sequence[Fold]
             samples = checked(step, step.apply(states[name], samples))
         elif isinstance(step, Resampler):
             samples, states[name] = step.resample(samples, context.child(name))
-    state = pipeline.model.fit(samples, context.child("model"))
+    with out_of_turn() if pipeline.model.fits_in_threads else contextlib.nullcontext():
+        state = pipeline.model.fit(samples, context.child("model"))
     return Fitted(pipeline, states, state, feature_names, samples.feature_names, float(np.nanmean(samples.y)))
 
 
@@ -199,18 +202,20 @@ def _held_out(
     pipeline: Pipeline, observations: Observations, fold: Fold, inner: Sequence[Fold], context: Context
 ) -> tuple[Prediction, dict[str, Any]]:
     """Calibrated out-of-fold forecasts of a fold's training samples, and the calibrators' states."""
-    plain, parts = _uncalibrated(pipeline), []
-    for number, each in enumerate(inner, 1):
+    plain = _uncalibrated(pipeline)
+
+    def one(position: int, context: Context) -> Prediction:
+        each = inner[position]
         try:
-            fitted = _train(
-                plain, observations, [fold, each], context.unrecorded().child(f"validation_{number}")
-            )
+            fitted = _train(plain, observations, [fold, each], context.child(f"validation_{position + 1}"))
         except UserError as error:
             raise UserError(f"In its validation fold {each.name!r}: {error}") from error
         prepared = fitted.prepare(observations)
         # An inner test period may be open-ended, so it is cut to the outer fold's training samples.
         rows = _training_rows(prepared.inputs, observations, [fold]) & each.test.mask(prepared.inputs.index)
-        parts.append(fitted.predict_rows(prepared, rows))
+        return fitted.predict_rows(prepared, rows)
+
+    parts = in_turns(one, range(len(inner)), context.unrecorded(), pipeline.model.fits_in_threads)
     prediction, states = pooled(parts), {}
     for name, step in pipeline.calibrators.items():
         states[name] = step.fit(prediction.samples, prediction.forecast, context.unrecorded().child(name))

@@ -49,7 +49,7 @@ def find_leaks(study: Study, observations: Observations, index: Index, folds: Se
     if shared:
         detail = (
             f"For {shared / tested:.0%} of the test samples, the training data hold the outcome of the same "
-            "time in another region or window, so a model can recall the date instead of forecasting it."
+            "time, so a model can recall it instead of forecasting it."
         )
         leaks.append(Leak("shared_time", detail))
     if early:

@@ -13,6 +13,7 @@ from quakebench.core.fitting import fit, pooled, predict_fold, scorable, survey
 from quakebench.core.leaks import Leak, find_leaks
 from quakebench.core.pipeline import Pipeline
 from quakebench.core.study import Study
+from quakebench.core.turns import in_turns
 from quakebench.data.arrays import Ints, digest
 from quakebench.data.fold import Fold
 from quakebench.data.observations import Observations
@@ -185,8 +186,9 @@ def fold_context(context: Context, position: int) -> Context:
 def _run_folds(
     pipeline: Pipeline, observations: Observations, folds: Sequence[Fold], context: Context, label: str
 ) -> Outcome:
-    fitted, predictions = [], []
-    for position, fold in enumerate(context.track(f"Folds ({label})", folds)):
-        fitted.append(fit(pipeline, observations, fold, fold_context(context, position)))
-        predictions.append(predict_fold(fitted[-1], observations, fold))
-    return Outcome(fitted, predictions)
+    def one(position: int, context: Context) -> tuple[Fitted, Prediction]:
+        fitted = fit(pipeline, observations, folds[position], fold_context(context, position))
+        return fitted, predict_fold(fitted, observations, folds[position])
+
+    pairs = in_turns(one, range(len(folds)), context, pipeline.model.fits_in_threads, f"Folds ({label})")
+    return Outcome([fitted for fitted, _ in pairs], [prediction for _, prediction in pairs])

@@ -17,6 +17,8 @@ class Model(Tunable):
     takes: ClassVar[tuple[Form, ...]] = ("table",)
     targets: ClassVar[tuple[TargetKind, ...]] = ("binary",)
     """The kinds of target that it forecasts: probabilities for `binary`, and otherwise expected values."""
+    fits_in_threads: ClassVar[bool] = False
+    """Whether folds may be fitted at once. It pays if `fit` releases the GIL, and is safe if it shares no state."""
 
     def fit(self, samples: Samples, context: Context) -> Any:
         """Return what was learned. It must be picklable, and the same for the same `context.seed`."""

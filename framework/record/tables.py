@@ -20,7 +20,9 @@ def cell(value: Any) -> str:
     number = float(value)
     if not math.isfinite(number):
         return "undefined" if math.isnan(number) else f"{'-' if number < 0 else ''}infinity"
-    return f"{number:.0f}" if number.is_integer() or abs(number) >= 1000 else f"{number:.3g}"
+    if number.is_integer() or abs(number) >= 1000:
+        return f"{number:.0f}"
+    return f"{number:.3g}" if abs(number) < 10 else f"{number:.2f}"  # Enough for a longitude.
 
 
 def columns_of(rows: Any) -> list[str]:

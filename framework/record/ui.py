@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from quakebench.record.workspace import Workspace
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 5000
-START_TIMEOUT_S = 120
+START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 10
 
 
 @contextlib.contextmanager
@@ -92,9 +93,11 @@ def _answers(address: str, server: subprocess.Popen[bytes]) -> bool:
 
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
-    """End the server and the worker that it started."""
+    """End the server and the worker that it started. Two signals at once would deadlock its handler."""
+    server.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        server.wait(STOP_TIMEOUT_S)
     if hasattr(os, "killpg"):
         with contextlib.suppress(ProcessLookupError):
-            os.killpg(server.pid, 15)
-    server.terminate()
+            os.killpg(server.pid, signal.SIGKILL)
     server.wait()

@@ -30,6 +30,7 @@ from quakebench.plugins.evaluators._basemap import RATE_LABEL, Basemap
 from quakebench.plugins.evaluators._rate_results import Tested
 from quakebench.plugins.models._csep_format import write_forecast
 from quakebench.plugins.models._rate_map import RateMap
+from quakebench.plugins.numerics.grid import Grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,13 +74,15 @@ class RateMaps(Evaluator, name="rate_maps"):
             future, trained_until_s = _refitted(results, start_s, context)
             counts, name = future.expected((end_s - start_s) / YEAR_S), f"future{tested.mark}.dat"
             files[name], metrics["n_expected_future"] = partial(write_forecast, counts, future), counts.sum()
+            files[name.replace(".dat", ".csv")] = partial(_write_cells, counts.sum(axis=1), bins.grid)
             when = f"{to_iso(start_s)} to {to_iso(end_s)}"
             said += (
                 f" Refitted on the data up to {to_iso(trained_until_s)}, it expects {counts.sum():.1f} {bins.label} "
-                f"from {when}. That forecast is not scored, and is in files/{name}."
+                f"from {when}. That forecast is not scored, and is in files/{name} and, by cell, in the .csv beside it."
             )
             caption = f"The unscored forecast for {when}."
-            plots.append(_map("future", caption, replace(basemap, events=None), future.annual, bins.label))
+            bare = replace(basemap, events=None)
+            plots.append(_map("future", caption, bare, future.annual, f"{bins.label}, {when}"))
         rows = [
             {"fold": fold.name, "events a year": each.annual.sum(), **each.settings, **each.weights}
             for fold, each in zip(results.folds, tested.maps(), strict=True)
@@ -99,6 +102,12 @@ def _refitted(results: Results, start_s: float, context: Context) -> tuple[RateM
     end_s = float(index.known_s[over].max())
     fold = Fold("all data", Selection.between(-np.inf, end_s), Selection.between(np.inf, np.inf))
     return fit(results.study.pipeline, results.observations, fold, context.child("future")).model_state, end_s
+
+
+def _write_cells(expected: Floats, grid: Grid, path: Path) -> None:
+    """For a GIS or a spreadsheet: each cell's centre, its expected count, and Poisson's chance of one or more."""
+    table = np.c_[grid.longitude, grid.latitude, expected, -np.expm1(-expected)]
+    np.savetxt(path, table, "%.7g", ",", header="longitude,latitude,expected,probability", comments="")
 
 
 def _made_of(rates: RateMap) -> str:

@@ -272,6 +272,6 @@ def _power(effect: float | None, signal: str) -> str:
             f"Even a large precursor, planted in {signal}, was not reliably found, so these data cannot tell."
         )
     return (
-        f"A rise of {effect:.2g} standard deviations in {signal}, in the window before each earthquake, would have "
-        f"been found {POWER:.0%} of the time. A smaller effect is not ruled out."
+        f"A sudden rise of {effect:.2g} standard deviations in {signal}, in the window before each earthquake, "
+        f"would have been found {POWER:.0%} of the time. A smaller or a slower effect is not ruled out."
     )

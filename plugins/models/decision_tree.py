@@ -11,7 +11,7 @@ from quakebench.plugins.models._estimator import EstimatorModel
 class DecisionTree(EstimatorModel, name="decision_tree"):
     """scikit-learn's classification tree, grown in full by default as in Chelidze et al. (2022)."""
 
-    accepts_gaps = True
+    accepts_gaps = fits_in_threads = True
     default_search: ClassVar = {
         "max_depth": ["int", 1, 8],
         "min_samples_leaf": ["int", 1, 200],

@@ -19,6 +19,7 @@ class Svm(EstimatorModel, name="svm"):
     expects standardised features.
     """
 
+    fits_in_threads = True
     default_search: ClassVar = {"C": ["log", 0.01, 100.0], "gamma": ["log", 1e-3, 1.0]}
 
     C: Positive = 1.0

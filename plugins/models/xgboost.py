@@ -14,7 +14,7 @@ class XGBoost(EstimatorModel, name="xgboost"):
     """Gradient-boosted trees, for probabilities, counts or values."""
 
     targets = ("binary", "count", "value")
-    accepts_gaps = True
+    accepts_gaps = fits_in_threads = True
     default_search: ClassVar = {
         "n_estimators": ["int", 20, 300],
         "max_depth": ["int", 1, 6],

@@ -184,6 +184,13 @@ def _gather(panel: Floats, later: Floats, places: Ints) -> Floats:
     return part
 
 
+@njit(cache=True)
+def _scatter(vector: Floats, rows: Ints, values: Floats) -> None:
+    """`vector[rows] = values`. Numba takes two seconds to compile any assignment of an array."""
+    for i in range(len(rows)):
+        vector[rows[i]] = values[i]
+
+
 @njit(cache=True, fastmath=True)
 def _forward(factor: Floats, shapes: Ints, rows: Ints, vector: Floats) -> None:
     at = first = 0
@@ -196,7 +203,7 @@ def _forward(factor: Floats, shapes: Ints, rows: Ints, vector: Floats) -> None:
             for i in range(len(rest)):
                 rest[i] -= pivot * column[i]
             at += height
-        vector[here] = work
+        _scatter(vector, here, work)
         first += height
 
 
@@ -212,5 +219,5 @@ def _backward(factor: Floats, shapes: Ints, rows: Ints, vector: Floats) -> None:
             for i in range(len(rest)):
                 total -= column[i] * rest[i]
             work[j] = total / factor[at + j]
-        vector[here] = work
+        _scatter(vector, here, work)
         last -= height

@@ -71,7 +71,9 @@ def _linked(points: Floats, reach: Floats, stop: Ints) -> Ints:
         for j in range(i + 1, stop[i]):
             if _within(points, i, j, reach[i]):
                 parent[_root(parent, j)] = _root(parent, i)
-    return np.array([_root(parent, i) for i in range(len(points))], dtype=np.intp)
+    for i in range(len(points)):
+        parent[i] = _root(parent, i)
+    return parent
 
 
 @njit(cache=True, fastmath=True)

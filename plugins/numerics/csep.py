@@ -124,7 +124,10 @@ def _simulate(rates: Floats, scores: Floats, sizes: Ints, distinct: bool, rng: n
     cumulative /= cumulative[-1]
     # Where the search starts for each slice of the unit interval, so that a draw takes about two comparisons.
     guide = np.searchsorted(cumulative, np.arange(len(rates)) / len(rates), "right")
-    return _score_catalogues(rates, cumulative, guide, scores, sizes.astype(np.intp), distinct, rng)
+    counts, drawn = np.zeros(len(rates), np.int32), np.empty(sizes.max(), np.intp)
+    return _score_catalogues(
+        rates, cumulative, guide, scores, sizes.astype(np.intp), distinct, rng, counts, drawn
+    )
 
 
 @njit(cache=True)
@@ -136,12 +139,10 @@ def _score_catalogues(
     sizes: Ints,
     distinct: bool,
     rng: np.random.Generator,
+    counts: np.ndarray,
+    drawn: Ints,
 ) -> Floats:
-    totals, counts, drawn = (
-        np.zeros(len(sizes)),
-        np.zeros(len(rates), np.int32),
-        np.empty(sizes.max(), np.intp),
-    )
+    totals = np.zeros(len(sizes))
     for simulation, size in enumerate(sizes):
         n = rejections = 0
         while n < size:
@@ -150,8 +151,7 @@ def _score_catalogues(
             while cumulative[chosen] <= uniform:
                 chosen += 1
             if rejections == _MAX_REJECTIONS:  # The bins that are taken hold nearly all the rate.
-                free = np.cumsum(rates * (counts == 0))
-                chosen = np.searchsorted(free, uniform * free[-1], "right")
+                chosen = _free_bin(rates, counts, uniform)
             if distinct and counts[chosen]:
                 rejections += 1
                 continue
@@ -161,3 +161,16 @@ def _score_catalogues(
         for chosen in drawn[:size]:
             counts[chosen] = 0
     return totals
+
+
+@njit(cache=True)
+def _free_bin(rates: Floats, counts: np.ndarray, uniform: float) -> int:
+    """A draw from the bins that are still empty."""
+    total = reached = 0.0
+    for i in range(len(rates)):
+        total += rates[i] * (counts[i] == 0)
+    for i in range(len(rates)):
+        reached += rates[i] * (counts[i] == 0)
+        if reached > uniform * total:
+            break
+    return i

@@ -1,7 +1,8 @@
 """The compiled loops behind `window_features`.
 
 A record is cut into equal blocks. Window `w` is the `span` blocks from block `w * hop`, so each sample is
-visited once however much the windows overlap.
+visited once however much the windows overlap. Rows are filled by loops, because Numba takes seconds to compile
+an assignment of one.
 """
 
 import numpy as np
@@ -41,7 +42,8 @@ def power_sums(blocks: np.ndarray) -> Floats:
             s2 += square
             s3 += square * d
             s4 += square * square
-        sums[row] = centre, s1, s2, s3, s4
+        for column, value in enumerate((centre, s1, s2, s3, s4)):
+            sums[row, column] = value
     return sums
 
 
@@ -56,13 +58,14 @@ def merged_moments(sums: Floats, size: int, span: int, hop: int) -> Floats:
             mean += (part[j, 0] - origin + part[j, 1] / size) / span
         m2 = m3 = m4 = 0.0
         for j in range(span):
-            centre, s1, s2, s3, s4 = part[j]
+            centre, s1, s2, s3, s4 = part[j, 0], part[j, 1], part[j, 2], part[j, 3], part[j, 4]
             d = centre - origin - mean
             m2 += s2 + d * (2 * s1 + d * size)
             m3 += s3 + d * (3 * s2 + d * (3 * s1 + d * size))
             m4 += s4 + d * (4 * s3 + d * (6 * s2 + d * (4 * s1 + d * size)))
         n = size * span
-        moments[window] = origin + mean, m2 / n, m3 / n, m4 / n
+        for column, value in enumerate((origin + mean, m2 / n, m3 / n, m4 / n)):
+            moments[window, column] = value
     return moments
 
 
@@ -86,15 +89,16 @@ def histogram_ranks(
         else:
             if window:
                 histogram[low[window - 1] - base : high[window - 1] - base + 1] = 0
-            for value in blocks[first : first + span].ravel():
-                histogram[np.int64(value) - base] += 1
+            for j in range(first, first + span):
+                for value in blocks[j]:
+                    histogram[np.int64(value) - base] += 1
         used = histogram[low[window] - base : high[window] - base + 1]
         total = 0
         for i in range(len(used)):
             total += used[i]
             running[i] = total
         for k in range(len(ranks)):
-            values[window, k] = low[window] + np.searchsorted(running[: len(used)], ranks[k], "right")
+            values[window, k] = low[window] + _count_up_to(running, ranks[k], 0, len(used))
         for k in range(len(levels)):
             place = min(levels[k] - low[window], len(used) - 1.0)
             counts[window, k] = 0 if levels[k] < low[window] else running[int(place)]

@@ -22,6 +22,7 @@ from quakebench import (
     Tuner,
     duration_s,
 )
+from quakebench.plugins.evaluators._drawing import draw_bars, draw_lines
 
 if TYPE_CHECKING:
     import optuna
@@ -194,11 +195,10 @@ def _draw(
     best: Mapping[str, Floats], importance: Mapping[str, float], objective: str, figure: "Figure"
 ) -> None:
     convergence, *rest = figure.subplots(1, 1 + bool(importance), squeeze=False)[0]
-    for name, values in best.items():
-        convergence.step(np.arange(1, len(values) + 1), values, where="post", label=name)
+    lines = {name: (np.arange(1, len(values) + 1), values) for name, values in best.items()}
+    draw_lines(convergence, lines, drawstyle="steps-post")
     convergence.set(xlabel="Trial", ylabel=f"Best validation {objective}")
     convergence.locator_params(axis="x", integer=True)
     convergence.legend(title="Fold", fontsize=8)
     for axes in rest:
-        axes.barh(list(importance), list(importance.values()))
-        axes.set(xlabel="Importance (share, mean of folds)")
+        draw_bars(axes, importance, "Importance (share, mean of folds)", "Parameter")

@@ -158,6 +158,9 @@ def test_the_command_runs_exports_and_predicts(workspace, command, tmp_path):
     tested, future = (
         csep.load_gridded_forecast(str(files / f"{name}_synthetic.dat")) for name in ("forecast", "future")
     )
+    cells = pd.read_csv(files / "future_synthetic.csv")
+    np.testing.assert_allclose(cells[["longitude", "latitude"]], future.region.midpoints(), atol=1e-4)
+    np.testing.assert_allclose(cells.expected, future.spatial_counts(), rtol=1e-5)
     assert [tested.event_count, future.event_count] == pytest.approx(
         [metrics["n_expected"], metrics["n_expected_future"]]
     )

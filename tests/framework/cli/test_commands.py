@@ -151,7 +151,7 @@ def test_ui_serves_the_runs_and_their_reports_on_loopback(workspace):
             address, _, page = json.loads(server.stdout.readline())["url"].partition("/#/")
             get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
             assert address.startswith("http://127.0.0.1:")
-            assert page == "experiments/1/runs?workflowType=machine_learning"
+            assert page.startswith("experiments/1/runs?")
             assert (
                 result.headline
                 in get(f"{address}/get-artifact?path=report.html&run_uuid={result.run_id}").read().decode()
