@@ -171,7 +171,9 @@ def _sampler_state(
     pipeline: Pipeline, step: LearnedStep, data: Observations, fold: Fold, context: Context
 ) -> Any:
     """A learned sampler's state decides which samples exist, so all that is nested in a fold shares the fold's."""
-    return _learned(pipeline, step, _in_training_period(data, fold), replace(context.unrecorded(), seed=0))
+    key = digest("sampler", plugin_digest(step), data, fold.train.periods, fold.test.periods)
+    shared = replace(context.unrecorded(), seed=0)
+    return pipeline.cache.get(key, lambda: _learned(pipeline, step, _in_training_period(data, fold), shared))
 
 
 def _in_training_period(data: Observations, fold: Fold) -> Observations:

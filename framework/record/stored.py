@@ -45,16 +45,15 @@ class Stored:
 
     @classmethod
     def of(cls, results: Results, refit: bool) -> "Stored":
-        """A run's pipelines. With `refit`, the final ones are trained on all the data."""
+        """A run's pipelines. With `refit`, the final ones are trained on all the data, as the last fold tuned them."""
         study, observations, folds = results.study, results.observations, list(results.folds)
         outcomes = {"model": results.outcome, **results.rival_outcomes}
         fitted = {role: list(outcome.fitted) for role, outcome in outcomes.items()}
         if refit:
             folds.append(EVERYTHING)
-            pipelines = {"model": study.pipeline, **study.rivals}
-            for role in results.context.track("Refit on all data", list(pipelines)):
+            for role in results.context.track("Refit on all data", list(fitted)):
                 context = results.context.child("final").child(role)
-                fitted[role].append(fit(pipelines[role], observations, EVERYTHING, context))
+                fitted[role].append(fit(fitted[role][-1].pipeline, observations, EVERYTHING, context))
         index = results.all_samples.index
         trained_until_s = float(index.known_s[folds[-1].rows(index)[0]].max())
         return cls(
