@@ -9,11 +9,11 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
 
-# About half an hour. A benchmark that fails, as TMB's does without R, leaves the others to run.
+# About an hour. A benchmark that fails, as TMB's does without R, leaves the others to run.
 THREADED := commands.py sweeps.py readers.py
 SINGLE := vmd.py graph_wavenet.py window_features.py csep_tests.py "signal_test.py speed" tuners.py \
 	"cox_process.py large" "cox_process.py tmb"
-RUN_ONE = printf '\n# %s\n' "$$each"; $(BIN)/python benchmarks/$$each || status=1
+RUN_ONE = printf '\n== %s\n' "$$each"; $(BIN)/python benchmarks/$$each || status=1
 benchmarks: .venv/installed-dev
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[benchmarks]"
 	@status=0; for each in $(THREADED); do $(RUN_ONE); done; \

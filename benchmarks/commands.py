@@ -2,7 +2,7 @@
 
 studies   each study on its real data: first ever, again, from Python, and in a sweep
 sizes     each study on synthetic data of the usual size, and of ten times that
-commands  the other commands
+commands  the other commands, and the published protocols
 """
 
 import argparse
@@ -41,6 +41,7 @@ COMMANDS = [
         "reproduce latest",
         "audit next_day",
     ),
+    *(f"run {name} protocol=published" for name in SIZES),
 ]
 # It prints the time of a second call, when the libraries are loaded.
 FROM_PYTHON = """

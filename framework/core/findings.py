@@ -13,7 +13,9 @@ _HEADLINES: dict[Verdict | None, str] = {
     "skill": "The forecasts show skill on data that the model had not seen.",
     None: "The run finished. No evaluator gave a verdict.",
 }
-_LEAKY = "This is not a real forecast: later data leak into it, so its scores are no evidence of skill."
+_LEAKY = (
+    "This is not a real forecast: test or later data leak into it, so its scores are no evidence of skill."
+)
 
 
 @dataclass(frozen=True)

@@ -39,4 +39,4 @@ def with_controls(series: Series, entries: list[File]) -> Series:
 
 
 def _same(first: Channel, second: Channel) -> bool:
-    return np.array_equal(first.values, second.values)
+    return np.array_equal(first.values, second.values, equal_nan=True)

@@ -111,7 +111,7 @@ def _draw_gain(time_s: Floats, cumulative: Floats, real: float, null: Floats, fi
     over_time.axhline(0, **GUIDE)
     over_time.set(xlabel="Issue time (UTC)", ylabel="Cumulative gain (nats)")
     shifts.hist(null, bins=30, color="0.7", label="shifted signals")
-    shifts.axvline(real, color="C0", label="real signal")
+    shifts.axvline(real, color="C0", label="unshifted")
     shifts.set(xlabel="Gain (nats per event)", ylabel="Number of shifts")
     shifts.locator_params(axis="x", nbins=5)
     legend_above(shifts)

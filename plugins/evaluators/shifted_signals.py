@@ -82,9 +82,9 @@ class ShiftedSignals(Evaluator, name="shifted_signals"):
         how = f"by {days[0]:,.0f} days" if len(lags) == 1 else f"in {len(lags)} ways"
         judged = _judge(gains, name, bool(results.leaks))
         said = (
-            f"As a control, the signals were shifted {how}, so that they correlate with the real ones by at most "
+            f"As a control, the signals were shifted {how}, so that they correlate with the originals by at most "
             f"{worst[lags].max():.2f}. {metric_name(lead)} is then {shown(control)}, against {shown(real)} for the "
-            f"real signals. {judged.conclusion}"
+            f"unshifted signals. {judged.conclusion}"
         ).strip()
         if results.leaks and judged.verdict != "skill" and _both_high(results, lead, real, control):
             said += " Shifted signals foretell nothing, so such a score comes from the leak and not from precursors."
@@ -93,7 +93,7 @@ class ShiftedSignals(Evaluator, name="shifted_signals"):
             for day, lag, (scores, _) in zip(days, lags, controls, strict=True)
         ]
         bars = {
-            "real signals": real,
+            "unshifted signals": real,
             "shifted signals": control,
             "baseline": results.score(results.baseline)[lead],
         }
