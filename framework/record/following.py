@@ -45,7 +45,6 @@ def following(tracker: Tracker, owner: str) -> Iterator[None]:
     due: dict[Path, float] = {}
 
     def follow() -> None:
-        tracker.attempt(lambda: tracker.store)  # A new database is made while the study runs.
         settle(tracker, claim_files(workspace))
         tried: set[Path] = set()  # In an outage, ended work waits for the last pass.
         while not stop.wait(POLL_S):
@@ -57,6 +56,7 @@ def following(tracker: Tracker, owner: str) -> Iterator[None]:
                     _sync_live(tracker, file)
                     due[file] = time.monotonic() + SYNC_INTERVAL_S
 
+    tracker.attempt(lambda: tracker.store)  # Here, so that two threads never import MLflow at once.
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()
     try:

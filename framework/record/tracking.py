@@ -153,9 +153,9 @@ class Tracker:
             synchronous=True,
         )
         self._curves_read[mlflow_id] = len(curves)
-        if not self.store.embedded:
-            client.log_artifacts(mlflow_id, str(result.folder))
         if result.status != "running":
+            if not self.store.embedded:  # Only now, when no file is half written.
+                client.log_artifacts(mlflow_id, str(result.folder))
             client.set_terminated(
                 mlflow_id, result.status.upper(), int((result.ended_s or time.time()) * 1000)
             )
