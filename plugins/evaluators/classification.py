@@ -83,7 +83,7 @@ class Classification(BlockScorer, name="classification"):
         if (rarer := rarer_times(samples)) < self.min_event_times:
             verdict, headline = (
                 "inconclusive",
-                "Inconclusive: too few test times have an earthquake, or have none.",
+                "Inconclusive: too few test times have an earthquake, or too few lack one.",
             )
             said += f" The rarer outcome has {rarer} test times, and a verdict needs {self.min_event_times}."
         elif isinstance(gain, Estimate) and gain.low <= 0 and gain.value > _LARGE_GAIN:
