@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test examples lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/quakebench run demo
 
+EXAMPLES := tests/docs/test_examples.py::test_a_page_runs_as_written
+
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --deselect $(EXAMPLES)
+
+examples: .venv/installed-dev
+	$(BIN)/pytest -n 2 $(EXAMPLES)
 
 # About an hour. A benchmark that fails, as TMB's does without R, leaves the others to run.
 THREADED := commands.py sweeps.py readers.py
